@@ -3,6 +3,7 @@
 import datetime
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +55,8 @@ PUBLISHERS = {
     ),
 }
 
-Progress = Callable[[str, int, int | None], None]  # file name, bytes so far, bytes in all
+# Given a file's name and size, opens a progress bar and gives the function that advances it.
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[float], None]]]
 
 
 class _NotFound(GraphkgError):
@@ -123,9 +125,9 @@ def _continue(url: str, partial: Path, validator: Path, progress: Progress) -> N
             raise _NotFound(f"{url} answered HTTP {response.status_code} {response.reason}")
         response.raise_for_status()
         validator.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified", ""))
-        with partial.open("ab" if response.status_code == 206 else "wb") as out:
-            length = response.headers.get("Content-Length")
-            total = out.tell() + int(length) if length else None
+        size = int(response.headers.get("Content-Length", 0)) or None
+        mode = "ab" if response.status_code == 206 else "wb"
+        with partial.open(mode) as out, progress(partial.stem, size) as advance:
             for block in response.iter_content(1 << 16):
                 out.write(block)
-                progress(partial.stem, out.tell(), total)
+                advance(len(block))

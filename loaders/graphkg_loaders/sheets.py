@@ -75,6 +75,12 @@ def read_sheet(path: Path, columns: Columns) -> pd.DataFrame:
     return table
 
 
+def read_names(path: Path) -> pd.Series:
+    """One name or identifier a line, or a table's column of them, by line number."""
+    headings = "id identifier name names term chemical drug drugs".split()
+    return read_sheet(path, Columns({"name": headings}, required=1, positional=1))["name"]
+
+
 def refuse(path: Path, cells: pd.Series, wrong: pd.Series, cause: str) -> None:
     """Raise for the first wrong cell, if there is one."""
     if wrong.any():

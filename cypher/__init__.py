@@ -1,0 +1,1 @@
+"""Every Cypher query of graphkg, and its Neo4j Browser guide and style."""

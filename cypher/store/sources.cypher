@@ -1,0 +1,4 @@
+// Every loaded source.
+MATCH (source:Source:GraphKGStore)
+RETURN properties(source) AS source
+ORDER BY source.name

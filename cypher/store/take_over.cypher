@@ -1,0 +1,3 @@
+// Name the writer that holds the lock.
+MATCH (state:GraphKGStore {key: 'state'})
+SET state.writer = $token

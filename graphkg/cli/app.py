@@ -1,0 +1,15 @@
+"""The command tree."""
+
+from graphkg.cli import analysis, data, modelling
+from graphkg.cli.command import WorkspaceOption, group
+
+app = group("Rare-disease drug repurposing and ChEBI curation on a Neo4j knowledge graph.")
+
+
+@app.callback()
+def options(workspace: WorkspaceOption = None) -> None:
+    """Commands read this option from their context."""
+
+
+for module in (data, modelling, analysis):
+    app.add_typer(module.app)

@@ -1,0 +1,1 @@
+"""Frozen datasets: extraction, splits, negatives and the leak audit."""

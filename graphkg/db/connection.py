@@ -1,0 +1,121 @@
+"""The connection to Neo4j, and the queries in `cypher/`."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from typing import Any
+
+import neo4j
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+
+from graphkg.errors import DatabaseError
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    database: str | None = None
+
+    @classmethod
+    def from_environment(cls) -> "Address | None":
+        get = os.environ.get
+        if not (uri := get("NEO4J_URI")):
+            return None
+        if "@" in uri:
+            raise DatabaseError("Give the user and password as NEO4J_USERNAME and NEO4J_PASSWORD.")
+        username, password = get("NEO4J_USERNAME", "neo4j"), get("NEO4J_PASSWORD", "")
+        return cls(uri, username, password, get("NEO4J_DATABASE") or None)
+
+    def driver(self) -> neo4j.Driver:
+        return neo4j.GraphDatabase.driver(
+            self.uri,
+            auth=(self.username, self.password) if self.password else None,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+            connection_timeout=15,
+            fetch_size=20_000,
+        )
+
+
+@cache
+def cypher(name: str, relation: str | None = None) -> str:
+    """The text of `cypher/NAME.cypher`, with `RELATION` standing for a relationship type."""
+    text = (resources.files("graphkg_cypher") / f"{name}.cypher").read_text()
+    text = re.sub(r"^\s*//.*\n", "", text, flags=re.M)
+    if relation is None:
+        return text
+    if not re.fullmatch(r"\w+", relation):
+        raise DatabaseError(f"{relation!r} cannot be a relationship type.")
+    # Matching a type given as a parameter scans every node on Neo4j 5.26.
+    return text.replace(":RELATION", f":`{relation}`")
+
+
+@contextmanager
+def explained(address: Address) -> Iterator[None]:
+    """Turn the driver's exceptions into graphkg's."""
+    try:
+        yield
+    except AuthError as error:
+        raise DatabaseError(
+            f"Neo4j at {address.uri} refused the user {address.username!r} with that password. "
+            "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        ) from error
+    except (ServiceUnavailable, SessionExpired) as error:
+        raise DatabaseError(
+            f"Neo4j at {address.uri} cannot be reached, or went away. Nothing stored is lost; "
+            "run the command again once it is up."
+        ) from error
+    except Neo4jError as error:
+        raise DatabaseError(f"Neo4j: {error.message}") from error
+    except DriverError as error:
+        raise DatabaseError(f"Neo4j at {address.uri}: {error}") from error
+
+
+def answers(address: Address) -> bool:
+    """Whether the server is ready. A wrong password is an error, since waiting cannot mend it."""
+    with explained(address), address.driver() as driver:
+        try:
+            driver.session(database=address.database).run("RETURN 1").consume()
+        except AuthError:
+            raise
+        except (Neo4jError, DriverError, OSError):
+            return False
+    return True
+
+
+class Connection:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        with explained(address):
+            self._driver = address.driver()
+
+    def close(self) -> None:
+        self._driver.close()
+
+    @contextmanager
+    def session(self, write: bool = True) -> Iterator[neo4j.Session]:
+        with (
+            explained(self.address),
+            self._driver.session(
+                database=self.address.database,
+                default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                # On a cluster, a read must see this client's earlier writes.
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+            ) as session,
+        ):
+            yield session
+
+    def read(self, query: str, of_type: str | None = None, /, **parameters: Any) -> list[Row]:
+        with self.session(write=False) as session:
+            return [dict(row) for row in session.run(cypher(query, of_type), parameters)]
+
+    def one(self, query: str, of_type: str | None = None, /, **parameters: Any) -> Row:
+        return self.read(query, of_type, **parameters)[0]

@@ -1,0 +1,40 @@
+"""Notes and progress bars, on stderr so that stdout holds only results."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+T = TypeVar("T")
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    console.print(message)
+
+
+@contextmanager
+def bar(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yields a function that advances the bar."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+    ) as progress:
+        task = progress.add_task(description, total=total)
+        yield lambda amount: progress.advance(task, amount)
+
+
+def track(items: Iterable[T], description: str) -> Iterator[T]:
+    listed = list(items)
+    with bar(description, len(listed)) as advance:
+        for item in listed:
+            yield item
+            advance(1)
