@@ -23,6 +23,7 @@ _EXTRA_OF = {
     "accelerate": "text",
     "gensim": "vectors",
     "openai": "llm",
+    "lightgbm": "curator",
 }
 
 

@@ -1,6 +1,7 @@
 """The `graphkg` command: thin Typer wrappers over the Python API."""
 
 import errno
+import gc
 import sys
 
 from graphkg_loaders.errors import GraphkgError
@@ -9,6 +10,8 @@ from graphkg_loaders.errors import GraphkgError
 def main() -> None:
     from graphkg.cli.app import app
 
+    # Importing pandas and the driver makes many objects and no garbage.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="graphkg")
     except GraphkgError as error:

@@ -102,6 +102,7 @@ def build(store: Store, name: str, task: int, protocol: str, seed: int) -> Datas
         group = twins(entities, facts, relations)
         unit = pair_keys(group[facts["head"]], group[facts["tail"]])[examples.index]
         split = _without_leaks(entities, relations, examples.reset_index(drop=True), unit, seed)
+        examples["unit"] = np.unique(unit, return_inverse=True)[1]
     else:
         split = _stratified(examples.reset_index(drop=True), seed)
     if not {"train", "valid", "test"} <= set(split):

@@ -24,6 +24,7 @@ _TRIPLE_TYPES = {
     "label": "i1",
     "support": "<f4",
     "papers": "<i4",
+    "unit": "<i4",  # examples that share one were kept in one split, and belong in one fold
 }
 
 
@@ -95,6 +96,8 @@ class Dataset:
     def frozen(cls, about: Description, entities: pd.DataFrame, triples: pd.DataFrame) -> "Dataset":
         """Put triples in one order and one set of types, so that equal content hashes equally."""
         split = pd.Categorical(triples["split"], SPLITS)
+        if "unit" not in triples:
+            triples = triples.assign(unit=np.arange(len(triples)))
         triples = triples[list(_TRIPLE_TYPES)].astype(_TRIPLE_TYPES).assign(split=split)
         triples = triples.sort_values(["split", *TRIPLE, "label"], ignore_index=True)
         return cls(about, entities[ENTITY_COLUMNS].reset_index(drop=True), triples)

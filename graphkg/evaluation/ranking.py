@@ -10,6 +10,7 @@ HITS_AT = (1, 3, 10, 100)
 RECALL_AT = (10, 20, 50, 100)
 DEGREE_BANDS = {"0": (0, 0), "1-4": (1, 4), "5-19": (5, 19), "20+": (20, np.inf)}
 RESAMPLES = 1000
+QUERIES_AT_ONCE = 64
 _CELLS_AT_ONCE = 2_000_000
 
 # One row for each query, one column for each candidate; higher is better.
@@ -17,7 +18,7 @@ Scorer = Callable[[np.ndarray], np.ndarray]
 
 
 def query_batches(queries: np.ndarray, candidates: int) -> list[np.ndarray]:
-    size = max(1, _CELLS_AT_ONCE // max(candidates, 1))
+    size = min(max(1, _CELLS_AT_ONCE // max(candidates, 1)), QUERIES_AT_ONCE)
     return [queries[start : start + size] for start in range(0, len(queries), size)]
 
 

@@ -15,6 +15,12 @@ MODELS = {
     "transe": "TransE",
     "distmult": "DistMult",
     "complex": "ComplEx",
+    "lmke": "Lmke",
+    "finetune": "Finetune",
+    "forest": "Forest",
+    "lstm": "Lstm",
+    "llm": "Llm",
+    "curator": "Curator",
 }
 
 

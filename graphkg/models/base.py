@@ -130,3 +130,8 @@ class Model(ABC, Generic[S]):
             return {"valid_mrr": float((1 / ranked["rank"]).mean())}
         scores, labels = self.score(data.valid), data.valid["label"].to_numpy()
         return {"valid_accuracy": classification.accuracy_at_best(scores, labels)}
+
+
+def training_examples(examples: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
+    """All of them, or a seeded sample of `most`."""
+    return examples.sample(most, random_state=seed) if 0 < most < len(examples) else examples

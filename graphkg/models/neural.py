@@ -64,6 +64,19 @@ def read_checkpoint(path: Path, groups: dict[str, Tensors]) -> object:
         return json.loads(opened.metadata()["progress"])
 
 
+def adam_state(optimiser: torch.optim.Optimizer) -> Tensors:
+    """Make a fused Adam's state before its first step, so that a checkpoint can be copied into it."""
+    tensors = {}
+    for number, parameter in enumerate(p for group in optimiser.param_groups for p in group["params"]):
+        optimiser.state[parameter] = state = {
+            "step": torch.zeros((), device=parameter.device),
+            "exp_avg": torch.zeros_like(parameter),
+            "exp_avg_sq": torch.zeros_like(parameter),
+        }
+        tensors |= {f"{number}.{name}": value for name, value in state.items()}
+    return tensors
+
+
 class RowAdagrad:
     """Adagrad with one accumulator a row, touching only the rows of the batch."""
 
@@ -110,7 +123,7 @@ class NeuralModel(Model[N]):
             figures = self.train_epoch(epoch)
             if figures["loss"] != figures["loss"]:
                 raise GraphkgError("Training diverged; lower it with --set learning_rate=...")
-            figures |= self.validate() if len(self.data.valid) else {}
+            figures |= self.validate() if self.selects_epoch() else {}
             self.history.append({"epoch": epoch, **figures, "seconds": time.perf_counter() - started})
             if self._best_epoch() == epoch:
                 copy_into(best, self.weights())
@@ -119,6 +132,9 @@ class NeuralModel(Model[N]):
                 note(f"epoch {epoch}: " + ", ".join(f"{k} {v:.4f}" for k, v in figures.items()))
         copy_into(self.weights(), best)
         self.details["best_epoch"] = self._best_epoch()
+
+    def selects_epoch(self) -> bool:
+        return len(self.data.valid) > 0
 
     def _best_epoch(self) -> int:
         """Without validation data, the last."""

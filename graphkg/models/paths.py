@@ -29,7 +29,6 @@ class Route:
     via: np.ndarray  # queries x middles: the entities in between
     weights: np.ndarray  # queries x features x middles
     reach: np.ndarray  # queries x middles x shortlist
-    labels: list[str] | None = None  # of each feature, where they differ
 
 
 @dataclass
@@ -206,15 +205,14 @@ class Paths:
         kin = {name: _at(m[queries], near) * (near != queries[:, None]) for name, m in self.views.kin.items()}
         for number, (name, matrix) in enumerate(zip(self.names, self.direct, strict=True)):
             spread = self.spread[number][near]
-            weights = [("overall", closeness**power * s) for power in (1, 2, 4, 8) for s in (spread, 1)]
-            weights += [(view, tie * spread) for view, tie in kin.items()]
+            weights = [closeness**power * s for power in (1, 2, 4, 8) for s in (spread, 1)]
+            weights += [tie * spread for tie in kin.values()]
             if number == 0:
-                weights += list(kin.items())
-                for view, cosine in cosines.items():
+                weights += list(kin.values())
+                for cosine in cosines.values():
                     sharp = cosine**3
-                    weights += [(view, cosine * spread), (view, sharp / (sharp.sum(1, keepdims=True) + 1e-3))]
-            labels, stacked = [label for label, _ in weights], np.stack([w for _, w in weights], 1)
-            yield Route(f"disease {name}", near, stacked, _reach(matrix, chemicals, near), labels)
+                    weights += [cosine * spread, sharp / (sharp.sum(1, keepdims=True) + 1e-3)]
+            yield Route(f"disease {name}", near, np.stack(weights, 1), _reach(matrix, chemicals, near))
 
     def _link_routes(self, queries: np.ndarray, chemicals: np.ndarray, links: Matrix) -> Iterator[Route]:
         via, weight = _padded(links, _LINKS)

@@ -13,14 +13,13 @@ from scipy.special import logsumexp
 from graphkg.datasets.dataset import TrainingData, pair_keys
 from graphkg.datasets.hierarchy import adjacency
 from graphkg.errors import GraphkgError
-from graphkg.evaluation.ranking import cells
+from graphkg.evaluation.ranking import QUERIES_AT_ONCE, cells
 from graphkg.models import listwise
 from graphkg.models.base import Model, Reason, Settings
 from graphkg.models.paths import Paths, Shortlists, top_columns
 from graphkg.models.views import Views
 from graphkg.progress import track
 
-_BATCH = 64
 _MEMBERS = 5
 _FOLD_SHARE, _FOLD_MOST = 0.2, 512  # of the treated diseases, hidden at once
 _COLD_SHARE, _HIDDEN_SHARE = 0.33, 0.33
@@ -56,6 +55,7 @@ class Ranker(Model[RankerSettings]):
             raise GraphkgError("ranker ranks treatments, and this dataset has none; use curator.")
         super().__init__(data, settings)
         self._weights: listwise.Weights = {}
+        self._last: tuple[np.ndarray, Shortlists] | None = None
 
     @cached_property
     def _views(self) -> Views:
@@ -65,10 +65,12 @@ class Ranker(Model[RankerSettings]):
     def _paths(self) -> Paths:
         return Paths(self._views, self._views.direct)
 
-    def _batches(self, paths: Paths, queries: np.ndarray) -> Iterator[tuple[slice, Shortlists]]:
-        for start in range(0, len(queries), _BATCH):
-            rows = slice(start, start + _BATCH)
-            yield rows, paths.shortlists(queries[rows], self.settings.shortlist)
+    def _batches(self, queries: np.ndarray) -> Iterator[tuple[slice, Shortlists]]:
+        for rows in _slices(queries):
+            # Reasons are asked for straight after the scores of the same diseases.
+            if not self._last or not np.array_equal(self._last[0], queries[rows]):
+                self._last = queries[rows], self._paths.shortlists(queries[rows], self.settings.shortlist)
+            yield rows, self._last[1]
 
     def _fold(self, random: np.random.Generator, diseases: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         direct = self._views.direct
@@ -81,7 +83,8 @@ class Ranker(Model[RankerSettings]):
         paths = Paths(self._views, direct[~cold & ~np.isin(pair, pair[asked])])
         hidden = adjacency(disease[asked], direct["tail"][asked], self._views.size)
         queries = np.unique(disease[asked])
-        for rows, lists in self._batches(paths, queries):
+        for rows in _slices(queries):
+            lists = paths.shortlists(queries[rows], self.settings.shortlist)
             true = hidden[queries[rows]][:, self.data.candidates].toarray() > 0
             listed = np.take_along_axis(true, lists.columns, 1)
             yield lists.features, _prior(lists), listed, true.sum(axis=1), queries[rows]
@@ -94,11 +97,19 @@ class Ranker(Model[RankerSettings]):
         rounds = -(-self.settings.folds * size // len(treated))
         order = np.concatenate([random.permutation(treated) for _ in range(rounds)])
         folds = np.split(order[: self.settings.folds * size], self.settings.folds)
-        parts = [part for fold in track(folds, "Counting paths") for part in self._fold(random, fold)]
+        parts: list[list[np.ndarray]] = []
+        filled, features = 0, np.empty(0, np.float32)
+        for fold in track(folds, "Counting paths"):
+            for found, *rest in self._fold(random, fold):
+                if not parts:
+                    features = np.empty((self.settings.folds * size, *found.shape[1:]), np.float32)
+                features[filled : filled + len(found)] = found
+                filled += len(found)
+                parts.append(rest)
         if not parts:
             raise GraphkgError("There are too few training treatments to learn from; try --model degree.")
-        features, prior, true, hidden, diseases = map(np.concatenate, zip(*parts, strict=True))
-        parts.clear()
+        features = features[:filled]
+        prior, true, hidden, diseases = map(np.concatenate, zip(*parts, strict=True))
         sample = features[:: len(features) // 500 + 1].reshape(-1, features.shape[2])
         typical = sample.sum(axis=0) / np.maximum(np.count_nonzero(sample, axis=0), 1) / 2 + 1e-9
         squashed = np.arcsinh(sample / typical)
@@ -141,8 +152,8 @@ class Ranker(Model[RankerSettings]):
 
     def score_candidates(self, queries: np.ndarray) -> np.ndarray:
         scores = np.empty((len(queries), len(self.data.candidates)), np.float32)
-        for rows, lists in self._batches(self._paths, queries):
-            listed = _prior(lists) + listwise.forward(self._weights, self._standardised(lists.features))[0]
+        for rows, lists in self._batches(queries):
+            listed = _prior(lists) + listwise.forward(self._weights, self._standardised(lists.features.copy()))[0]
             listed -= logsumexp(listed, axis=1, keepdims=True)
             # The rest follow the shortlist, in the first stage's order.
             last = np.take_along_axis(lists.first_stage, lists.columns[:, -1:], 1)
@@ -157,8 +168,7 @@ class Ranker(Model[RankerSettings]):
         scores = np.where(on_target, _IMPOSSIBLE, np.nan).astype(np.float32)
         typed = on_target & triples["head"].isin(self.data.candidates) & triples["tail"].isin(self._views.diseases)
         queries = np.unique(triples["tail"][typed])
-        for start in range(0, len(queries), _BATCH):
-            batch = queries[start : start + _BATCH]
+        for batch in (queries[part] for part in _slices(queries)):
             rows = (typed & triples["tail"].isin(batch)).to_numpy()
             scores[rows] = self.score_candidates(batch)[cells(triples[rows], batch, self.data.candidates)]
         return scores
@@ -166,7 +176,7 @@ class Ranker(Model[RankerSettings]):
     def reasons(self, queries: np.ndarray, columns: np.ndarray) -> list[list[list[Reason]]]:
         return [
             reasons
-            for rows, lists in self._batches(self._paths, queries)
+            for rows, lists in self._batches(queries)
             for reasons in self._attribute(lists, columns[rows])
         ]
 
@@ -206,6 +216,10 @@ class Ranker(Model[RankerSettings]):
 
     def load(self, folder: Path) -> None:
         self._weights = load_file(folder / "ranker.safetensors")
+
+
+def _slices(queries: np.ndarray) -> list[slice]:
+    return [slice(start, start + QUERIES_AT_ONCE) for start in range(0, len(queries), QUERIES_AT_ONCE)]
 
 
 def _prior(lists: Shortlists) -> np.ndarray:

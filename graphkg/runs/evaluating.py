@@ -65,7 +65,7 @@ def figures(trained: Trained) -> tuple[dict[str, Any], pd.DataFrame]:
         sample = pd.DataFrame({"score": scores, "study": 0.0, "label": labels, "weight": 1.0})
         result["calibration"] = calibration.reliability(fitted, sample, _EXAMPLE_BINS)
     result["warnings"] = _warnings(result)
-    return result, dataset.with_ids(rows).drop(columns=["support", "papers", "split"])
+    return result, dataset.with_ids(rows).drop(columns=["support", "papers", "split", "unit"])
 
 
 def _warnings(result: dict[str, Any]) -> list[str]:

@@ -177,7 +177,7 @@ def find(loaders: Sequence[Loader], paths: Sequence[Path]) -> Found:
     files: dict[str, list[File]] = defaultdict(list)
     readers = {}
     for given in paths:
-        for path in _files_under(given):
+        for path in files_under(given):
             named = path == given or any(re.match(x.publisher_names, path.name) for x in loaders)
             try:
                 head = head_of(path)
@@ -206,7 +206,7 @@ def find(loaders: Sequence[Loader], paths: Sequence[Path]) -> Found:
     return found
 
 
-def _files_under(given: Path) -> list[Path]:
+def files_under(given: Path) -> list[Path]:
     if not given.is_dir():
         return [given]
     return [

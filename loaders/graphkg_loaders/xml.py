@@ -34,8 +34,9 @@ def records(path: Path, tag: str, parent: str | None = None) -> Iterator[Element
                 count += 1
                 yield element
                 element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
+                for finished in (element, *element.iterancestors()):
+                    while finished.getparent() is not None and finished.getprevious() is not None:
+                        del finished.getparent()[0]
         except etree.XMLSyntaxError as error:
             cause = f"the XML is truncated or malformed ({error.msg})"
             raise InputError(path, cause, error.lineno) from error
