@@ -1,6 +1,6 @@
 """The command tree."""
 
-from graphkg.cli import analysis, data, modelling
+from graphkg.cli import analysis, curation, data, modelling, research
 from graphkg.cli.command import WorkspaceOption, group
 
 app = group("Rare-disease drug repurposing and ChEBI curation on a Neo4j knowledge graph.")
@@ -11,5 +11,5 @@ def options(workspace: WorkspaceOption = None) -> None:
     """Commands read this option from their context."""
 
 
-for module in (data, modelling, analysis):
+for module in (data, modelling, analysis, curation, research):
     app.add_typer(module.app)

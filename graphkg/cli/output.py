@@ -23,7 +23,7 @@ def plain_data(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         return plain_data(value.to_dict("records"))
     if dataclasses.is_dataclass(value):
-        return plain_data(vars(value))
+        return plain_data({f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr})
     if isinstance(value, dict):
         return {str(key): plain_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -7,9 +7,11 @@ import pandas as pd
 from graphkg.cli.output import cell, plain_data, say, table
 
 if TYPE_CHECKING:
+    from graphkg.analysis.auditing import Audit
     from graphkg.analysis.comparison import Comparison
     from graphkg.analysis.explanation import Explanation, Leg
     from graphkg.analysis.lists import Candidates
+    from graphkg.jobs.experiment import Results
     from graphkg.jobs.loading import LoadReport
     from graphkg.jobs.starters import Started
     from graphkg.runs.records import Run
@@ -214,3 +216,28 @@ def browser(result: dict[str, Any]) -> None:
     else:
         say(f"Open the Neo4j Browser of {result['uri']}, and drop {result['style']} on it.")
         say(f"The ready queries are in {result['guide']}")
+
+
+def checked(result: pd.DataFrame) -> None:
+    table(result, ["line", "head_name", "relation", "tail_name", "verdict", "reason", "probability"])
+    say(", ".join(f"{count:,} {verdict}" for verdict, count in result["verdict"].value_counts().items()))
+
+
+def suggested(result: pd.DataFrame) -> None:
+    table(result, ["name", "relation", "rank", "tail", "tail_name", "score"])
+
+
+def audited(result: "Audit") -> None:
+    say("Exact faults", "bold")
+    plain(result.faults["kind"].value_counts().to_dict())
+    table(result.faults.groupby("kind").head(3), ["kind", "edit", "head_name", "relation", "tail_name"])
+    say("\nSuspicious edges", "bold")
+    table(result.suspects, ["head", "head_name", "relation", "tail_name", "suspicion"], most=20)
+
+
+def experiment(result: "Results") -> None:
+    for title, rows in result.tables.items():
+        say(f"\n{title}", "bold")
+        table(rows)
+    for line in [*result.notes, f"Tables and curves: {result.page}"]:
+        say(line)

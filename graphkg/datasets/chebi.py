@@ -36,7 +36,7 @@ def ontology(store: Store, left_out: list[str]) -> tuple[pd.DataFrame, pd.DataFr
     return entities, numbered(edges, entities, relations).assign(support=1.0, papers=0), relations
 
 
-def _flipping(store: Store, entities: pd.DataFrame, relations: list[str]) -> Draw:
+def flipping(store: Store, entities: pd.DataFrame, relations: list[str]) -> Draw:
     def draw(positives: pd.DataFrame, salt: int) -> pd.DataFrame:
         rows = store.one(
             "datasets/flip",
@@ -50,7 +50,7 @@ def _flipping(store: Store, entities: pd.DataFrame, relations: list[str]) -> Dra
     return draw
 
 
-def _to_siblings(store: Store, entities: pd.DataFrame) -> Draw:
+def to_siblings(store: Store, entities: pd.DataFrame) -> Draw:
     ids = pd.Index(entities["id"])
 
     def draw(positives: pd.DataFrame, salt: int) -> pd.DataFrame:
@@ -90,8 +90,8 @@ def build(store: Store, name: str, task: int, protocol: str, seed: int) -> Datas
     entities, facts, relations = ontology(store, [_MIRROR, *(SYMMETRIC if task == 2 else [])])
     draw = {
         1: lambda: corrupting(store, entities, np.arange(len(entities)), "both", check_graph=False),
-        2: lambda: _flipping(store, entities, relations),
-        3: lambda: _to_siblings(store, entities),
+        2: lambda: flipping(store, entities, relations),
+        3: lambda: to_siblings(store, entities),
     }[task]()
     strict = protocol == "strict"
     is_true = Entailment(facts, relations, len(entities)).holds if strict else among(facts)

@@ -23,6 +23,16 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(levels[best : best + 2].mean())
 
 
+def threshold_for_precision(scores: np.ndarray, labels: np.ndarray, precision: float) -> float:
+    """The lowest score from which at least that share are true; infinite if there is none.
+
+    One more false example is assumed, so that a handful of examples cannot promise much.
+    """
+    levels, true, false = _sweep(scores, labels)
+    precise = levels[true / (true + false + 1) >= precision]
+    return float(precise[-1]) if len(precise) else np.inf
+
+
 def accuracy_at_best(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(np.mean((scores >= best_threshold(scores, labels)) == labels))
 

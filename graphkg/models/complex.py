@@ -3,9 +3,8 @@
 from typing import Any
 
 import torch
-from torch_geometric.nn import kge
 
-from graphkg.models.embedding import EmbeddingModel, EmbeddingSettings
+from graphkg.models.embedding import EmbeddingModel, EmbeddingSettings, kge
 
 
 class ComplEx(EmbeddingModel):

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch_geometric.nn import kge
 
-from graphkg.models.embedding import PAPER, EmbeddingModel, EmbeddingSettings
+from graphkg.models.embedding import PAPER, EmbeddingModel, EmbeddingSettings, kge
 
 
 @dataclass(frozen=True)

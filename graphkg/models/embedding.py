@@ -4,6 +4,7 @@ A batch shares its negatives, which have the types of its heads and tails, so on
 scores them all; and only the rows it touches are updated.
 """
 
+import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,9 @@ from torch.nn.functional import cross_entropy, dropout
 from graphkg.datasets.dataset import TRIPLE, TrainingData
 from graphkg.models.neural import NeuralModel, NeuralSettings, RowAdagrad, Tensors, best_device
 from graphkg.progress import track
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about its use of TorchScript
+    from torch_geometric.nn import kge as kge
 
 _SCORED_AT_ONCE = 20_000
 PAPER = {"dimension": 200, "batch_size": 1658, "epochs": 1000, "patience": 1000, "typed": False, "target_repeats": 1}

@@ -123,18 +123,18 @@ class Llm(Model[LlmSettings]):
             examples = [examples[n] for n in random.permutation(len(examples))]
         return prompts.prompt(text, examples, may_abstain=settings.variant == 2)
 
-    def _verdicts(self, triples: pd.DataFrame) -> np.ndarray:
+    def verdicts(self, triples: pd.DataFrame) -> np.ndarray:
         repeats = self.settings.repeats
         asked = map(self._prompt, self._texts(triples), triples["relation"].tolist())
         requests = [Request(prompt, self.settings.seed * repeats + n) for prompt in asked for n in range(repeats)]
         return np.array([prompts.verdict(answer) for answer in self.answers.of(requests)]).reshape(-1, repeats)
 
     def score(self, triples: pd.DataFrame) -> np.ndarray:
-        return pd.DataFrame(self._verdicts(triples)).mean(axis=1).to_numpy()
+        return pd.DataFrame(self.verdicts(triples)).mean(axis=1).to_numpy()
 
     def judgement(self, examples: pd.DataFrame) -> dict[str, Any]:
         """The paper's figures: each repeat on its own, and their agreement."""
-        verdicts, labels = self._verdicts(examples), examples["label"].to_numpy()
+        verdicts, labels = self.verdicts(examples), examples["label"].to_numpy()
         each = pd.DataFrame([classification.metrics(column, labels, 0.5) for column in verdicts.T])
         figures = {
             name: {"mean": float(each[name].mean()), "sd": float(each[name].std(ddof=0))}

@@ -4,6 +4,8 @@ import json
 import os
 import time
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -37,6 +39,16 @@ def best_device() -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+@contextmanager
+def on_device(name: str) -> Iterator[None]:
+    """Models made inside use this device."""
+    earlier, os.environ["GRAPHKG_DEVICE"] = os.environ.get("GRAPHKG_DEVICE", ""), name
+    try:
+        yield
+    finally:
+        os.environ["GRAPHKG_DEVICE"] = earlier
 
 
 def on_cpu(tensors: Tensors) -> Tensors:

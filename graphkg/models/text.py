@@ -124,13 +124,13 @@ class TextModel(NeuralModel[T]):
         state = PartialState(cpu=self.device.type == "cpu")
         self._rank, self._processes, self.is_main = state.process_index, state.num_processes, state.is_main_process
         settings, width = self.settings, self._encoder.config.hidden_size
-        self._peak_rate = settings.learning_rate or (5e-4 if width <= 128 else 1e-4 if width <= 384 else 3e-5)
+        self.peak_rate = settings.learning_rate or (5e-4 if width <= 128 else 1e-4 if width <= 384 else 3e-5)
         examples = training_examples(self.data.train, settings.max_examples, settings.seed)
         self._examples, self._targets = self.sequences(examples), self.targets(examples)
-        self._word_optimiser = RowAdagrad(self._words, _WORD_RATE * self._peak_rate)
+        self._word_optimiser = RowAdagrad(self._words, _WORD_RATE * self.peak_rate)
         self._dense = [p for p in self.network.parameters() if p.requires_grad]
         self._records = self.device.type == "cuda" and self._processes == 1 and encoders.runs_fast(self._encoder)
-        self._rate = torch.tensor(self._peak_rate, device=self.device)
+        self._rate = torch.tensor(self.peak_rate, device=self.device)
         self._optimiser = torch.optim.AdamW(self._dense, self._rate, weight_decay=settings.weight_decay, fused=True, capturable=self._records)
         self._totals = torch.zeros(2, device=self.device)
         return adam_state(self._optimiser) | {"words": self._word_optimiser.squares}
@@ -143,7 +143,7 @@ class TextModel(NeuralModel[T]):
         self.network.train(settings.dropout > 0)
         for number, rows in enumerate(track(batches, f"Epoch {epoch}")):
             done = (epoch - 1 + (number + 0.5) / len(batches)) / settings.epochs
-            self._rate.fill_(self._peak_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)))
+            self._rate.fill_(self.peak_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)))
             # Every batch has one shape: a short one is filled with rows that weigh nothing.
             full = np.resize(rows, share * self._processes)
             weights = (np.arange(len(full)) < len(rows)).astype(np.float32) / len(rows)

@@ -5,9 +5,8 @@ from typing import Any
 
 import torch
 from torch.nn.functional import normalize
-from torch_geometric.nn import kge
 
-from graphkg.models.embedding import PAPER, EmbeddingModel, EmbeddingSettings
+from graphkg.models.embedding import PAPER, EmbeddingModel, EmbeddingSettings, kge
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from graphkg.files import write_json
 from graphkg.workspace import Workspace
 
 FORMAT = 1
+VALID_SCORES = "valid_scores.parquet"
 DEFAULT_MODELS = {"rare": "ranker", "imported": "ranker", "chebi": "curator"}
 HEADLINES = {"ranking": ("mrr", "hits_at_10"), "classification": ("accuracy", "f1")}
 

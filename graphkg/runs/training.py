@@ -81,8 +81,7 @@ def train(
             return run
         run.details = {"search": tried} if tried else {}
         trained = with_first_stage(workspace, run, stored, best)
-        _calibrate(trained)
-        return unfinished.finish(trained)
+        return unfinished.finish(trained, _calibrate(trained))
 
 
 def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -> Run:
@@ -100,7 +99,8 @@ def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -
     with _Unfinished(workspace, new) as unfinished:
         model = kind(stored.everything(), kind.settings_class(**new.settings))
         model.refit(records.folder_of(workspace, earlier), unfinished.checkpoints(new.settings))
-        return unfinished.finish(with_first_stage(workspace, new, stored, model))
+        valid_scores = pd.read_parquet(workspace.runs / run / records.VALID_SCORES)
+        return unfinished.finish(with_first_stage(workspace, new, stored, model), valid_scores)
 
 
 def _is_main_process() -> bool:
@@ -139,7 +139,8 @@ def _first_stage(workspace: Workspace, run: Run, named: str | None) -> str | Non
     return named or next((other.name for other in suitable if other.model == "ranker"), None)
 
 
-def _calibrate(trained: Trained) -> None:
+def _calibrate(trained: Trained) -> pd.DataFrame:
+    """Set the run's threshold and calibration; return the validation scores and labels."""
     run, model = trained.run, trained.model
     valid = model.to_judge(model.data.valid)
     scores, labels = model.score(valid), valid["label"].to_numpy()
@@ -150,6 +151,7 @@ def _calibrate(trained: Trained) -> None:
     else:
         sample = pd.DataFrame({"score": scores, "study": 0.0, "label": labels, "weight": 1.0})
     run.calibration = asdict(calibration.Calibration.fit(sample))
+    return pd.DataFrame({"score": scores, "label": labels})
 
 
 def _common(trained: Trained) -> list[str]:
@@ -202,12 +204,13 @@ class _Unfinished:
         folder.mkdir(exist_ok=True)
         return folder
 
-    def finish(self, trained: Trained) -> Run:
+    def finish(self, trained: Trained, valid_scores: pd.DataFrame) -> Run:
         run, model, data = self.run, trained.model, trained.data
         files = self.folder / "files"
         shutil.rmtree(files, ignore_errors=True)
         files.mkdir()
         model.save(files)
+        valid_scores.to_parquet(files / records.VALID_SCORES)
         ids = data.entities[["id", "name", "type"]]
         if run.target:
             ids = ids.assign(informed=_informed(data))

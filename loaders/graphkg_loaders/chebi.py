@@ -14,7 +14,7 @@ from .xml import without_markup
 LICENCE = "ChEBI (EMBL-EBI), CC BY 4.0"
 
 _ROLE_ROOT = "CHEBI:50906"
-_RELATIONS = {
+RELATIONS = {
     spelling: legacy.upper()
     for legacy, current in {
         "is_a": "is_a",
@@ -105,7 +105,7 @@ def _read(files: list[File]) -> Tables:
                 primary.setdefault(alternative, entity)
             builder.node(entity, Authority.OWNER, **_facts(term))
             for spelling, target, _ in term.links():
-                relation = _RELATIONS.get(spelling.rpartition("#")[2])
+                relation = RELATIONS.get(spelling.rpartition("#")[2])
                 if relation and target.startswith("CHEBI:"):
                     links.append((entity, relation, target))
                 else:
