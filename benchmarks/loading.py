@@ -2,6 +2,8 @@
 
 import os
 import sys
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import generate
@@ -9,6 +11,8 @@ from common import data_folder, metered, scratch_workspace, show, timed
 
 import graphkg
 from graphkg.db import guide
+from graphkg_loaders import triples as triple_files
+from graphkg_loaders.tables import Tables
 
 EDGES = 2_000_000
 
@@ -21,7 +25,7 @@ def write_graph(workspace, entities, triples):
 
 
 def usual_recipe(workspace, entities, triples):
-    """Batched UNWIND and MERGE, through the same driver."""
+    """Batched UNWIND and MERGE, through the same driver; gives the seconds of the edges."""
     with workspace.store.session() as session:
         session.run("CREATE CONSTRAINT FOR (n:Node) REQUIRE n.id IS UNIQUE").consume()
 
@@ -31,6 +35,7 @@ def usual_recipe(workspace, entities, triples):
                 session.execute_write(lambda tx, rows=rows: tx.run(query, rows=rows).consume())
 
         batched("UNWIND $rows AS row MERGE (n:Node {id: row.id}) SET n += row", entities)
+        started = time.perf_counter()
         for relation, rows in triples.groupby("relation"):
             batched(
                 "UNWIND $rows AS row MATCH (h:Node {id: row.head}), (t:Node {id: row.tail}) "
@@ -38,21 +43,32 @@ def usual_recipe(workspace, entities, triples):
                 "SET r.support = row.support, r.pmids = [row.pmids]",
                 rows,
             )
+        return time.perf_counter() - started
+
+
+def our_writer(workspace, files):
+    """The edges alone, from memory, with the entities already there: as the recipe is timed."""
+    (source,) = triple_files.sources(files[:1], files[1], None)
+    tables = source.read()
+    only_nodes = Tables(tables.nodes, tables.edges.slice(0, 0))
+    workspace.store.load([replace(source, checksum="nodes", read=lambda: only_nodes)])
+    return timed(workspace.store.load, [replace(source, read=lambda: tables)])[0]
 
 
 def writer():
     entities, triples = generate.graph(EDGES)
     entities.loc[entities["rare"].idxmax(), "name"] = "cystic fibrosis"
     entities.loc[len(entities)] = {"id": "CHEBI:27732", "type": "Chemical", "name": "caffeine", "rare": False}
-    triples.iloc[0, :3] = "CHEBI:27732", "IS_A", "CX:0"
+    triples.iloc[0, :3] = "CHEBI:27732", "IS_A", "DX:0"
     with scratch_workspace() as workspace:
-        recipe, _ = timed(usual_recipe, workspace, entities, triples)
-    show("UNWIND and MERGE, from memory", seconds=recipe, edges=len(triples))
+        whole, recipe = timed(usual_recipe, workspace, entities, triples)
+    show("UNWIND and MERGE", seconds=recipe, with_entities=whole, edges=len(triples))
     with scratch_workspace() as workspace:
         files = write_graph(workspace, entities, triples)
-        for what, replace in (("first load", False), ("unchanged", False), ("unchanged, read again", True)):
-            seconds, _ = timed(graphkg.load_triples, workspace, *files, replace=replace)
-            show(f"graphkg, from a file, {what}", seconds=seconds, times_faster=recipe / seconds)
+        whole, seconds = timed(our_writer, workspace, files)
+        show("graphkg", seconds=seconds, times_faster=recipe / seconds, with_file_and_entities=whole)
+        seconds, _ = timed(graphkg.load_triples, workspace, *files)
+        show("unchanged file", seconds=seconds, times_faster=recipe / seconds)
         seconds, summary = timed(graphkg.dataset_rare, workspace, "paper", protocol="paper")
         show("paper dataset", seconds=seconds, **summary["counts"])
         seconds, dataset = timed(graphkg.read_dataset, workspace, "paper")

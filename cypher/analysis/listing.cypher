@@ -6,4 +6,5 @@ ORDER BY prediction.probability DESC, prediction.rank, disease.id
 LIMIT $limit
 RETURN disease.canonical AS id, disease.name AS name, prediction.rank AS rank,
        prediction.probability AS probability, prediction.score AS score,
-       prediction.reason AS reason, prediction.paths AS paths, prediction.listed AS listed
+       prediction.reason AS reason, prediction.via AS via, prediction.routes AS routes,
+       prediction.listed AS listed

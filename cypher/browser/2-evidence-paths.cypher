@@ -1,19 +1,11 @@
 // Evidence paths
-// How a disease's five best candidates reach it, through the least connected entities.
+// The entities through which the ranker reached a disease's five best candidates, and their edges.
 MATCH (disease:RareDisease)
 WHERE toLower(disease.name) = 'cystic fibrosis'
 MATCH (chemical:Chemical)-[prediction:PREDICTED]->(disease)
 WHERE prediction.rank <= 5
-CALL (chemical, disease) {
-  MATCH path = (disease)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(middle:!Chemical)
-               -[:!(PREDICTED|EXAMPLE|REVIEWED)]-(chemical)
-  RETURN path ORDER BY COUNT { (middle)--() } LIMIT 2
-  UNION
-  MATCH (disease)-[first:!(PREDICTED|EXAMPLE|REVIEWED)]-(middle:!Chemical)
-  WITH chemical, disease, first, middle ORDER BY COUNT { (middle)--() } LIMIT 20
-  MATCH path = (disease)-[first]-(middle)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(:Disease)
-               <-[:TREATS]-(chemical)
-  RETURN path LIMIT 2
-}
-RETURN prediction, path
-LIMIT 25
+OPTIONAL MATCH (middle:GraphKG) WHERE middle.id IN prediction.via
+OPTIONAL MATCH first = (chemical)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(middle)
+OPTIONAL MATCH second = (middle)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(disease)
+RETURN chemical, prediction, disease, middle, first, second
+LIMIT 50

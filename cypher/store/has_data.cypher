@@ -1,3 +1,2 @@
-// Whether the database holds anything but graphkg's two bookkeeping nodes.
-MATCH (node)
-RETURN count(node) > 2 AS has
+// Whether the database holds anything but graphkg's bookkeeping nodes.
+RETURN EXISTS { MATCH (node) WHERE labels(node) <> ['GraphKGStore'] } AS has

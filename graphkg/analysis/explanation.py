@@ -58,9 +58,11 @@ def edges_between(connection: Connection, pairs: list[list[str]]) -> defaultdict
     return found
 
 
-def evidence_paths(connection: Connection, chemical: str, disease: str, stored: str | None) -> list[EvidencePath]:
+def evidence_paths(connection: Connection, chemical: str, disease: str, prediction: Row) -> list[EvidencePath]:
     """The paths that the ranker stored with a score; for other models, what the pair shares."""
-    steps: list[Any] = json.loads(stored or "[]")
+    steps: list[Any] = []
+    if isinstance(routes := prediction.get("routes"), str):
+        steps = [(route, via, share) for (route, share), via in zip(json.loads(routes), prediction["via"], strict=True)]
     if not steps:
         shared = connection.read("analysis/shared", pairs=[[chemical, disease]], limit=3)
         steps = [(None, row["id"], None) for row in shared]
@@ -92,7 +94,7 @@ def explain(workspace: Workspace, chemical: str, disease: str, run: str | None =
     predictions = [row["said"] for row in opinions if row["kind"] == "PREDICTED"]
     own = next((row for row in predictions if row["run"] == record.name), None)
     direct = edges_between(store, [[head.id, tail.id]])[0]
-    unexplained = own is None or (record.model == "ranker" and "paths" not in own)
+    unexplained = own is None or (record.model == "ranker" and "routes" not in own)
     stated = any(edge["relation"] == record.target for edge in direct)
     if unexplained and not stated and all(in_dataset(workspace, record, end) for end in (head, tail)):
         from graphkg.runs import scoring
@@ -104,7 +106,7 @@ def explain(workspace: Workspace, chemical: str, disease: str, run: str | None =
         {"id": tail.id, "name": tail.name},
         record.name,
         {key: own.get(key) for key in shown} if own else None,
-        evidence_paths(store, head.id, tail.id, own.get("paths") if own else None),
+        evidence_paths(store, head.id, tail.id, own or {}),
         [edge for edge in direct if edge["relation"] not in evidence.AGAINST],
         [edge for edge in direct if edge["relation"] in evidence.AGAINST],
         [{key: row.get(key) for key in shown[:4]} for row in predictions if row["run"] != record.name],

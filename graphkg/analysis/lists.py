@@ -36,7 +36,7 @@ class Candidates:
     left_out: dict[str, str] = field(default_factory=dict)  # name -> what it is
     held_out: dict[str, Any] | None = None
     too_little_data: bool = False
-    paths: dict[str, str] = field(default_factory=dict, repr=False)  # as stored, by candidate
+    stored: dict[str, Row] = field(default_factory=dict, repr=False)  # each one's prediction
     notice: str = NOTICE
 
     def export(self, path: PathLike) -> None:
@@ -182,7 +182,7 @@ def candidates(
         left_out,
         held_out_figures(record),
         too_little_data=not informed,
-        paths={row["id"]: row["paths"] for row in kept if isinstance(row.get("paths"), str)},
+        stored={row["id"]: row for row in kept},
     )
 
 

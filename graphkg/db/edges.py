@@ -1,13 +1,14 @@
 """Making one source's stored edges equal to a table, by writing only the difference."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphkg.db.connection import Connection, Row
-from graphkg.db.writer import Writer, row_digests
+from graphkg.db.writer import Statement, Writer, row_digests
 from graphkg.progress import bar
 
 
@@ -15,6 +16,10 @@ def prepared(edges: pa.Table) -> pa.Table:
     """Add each edge's digest, and sort so that a batch touches few nodes."""
     edges = edges.append_column("digest", pa.array(row_digests(edges)))
     return edges.sort_by([("type", "ascending"), ("head", "ascending")])
+
+
+def absent(digests: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return digests[~pd.Index(digests).isin(among)] if len(digests) else digests
 
 
 def stored_digests(connection: Connection, source: str, relations: Iterable[str]) -> np.ndarray:
@@ -38,15 +43,19 @@ def converge(
 ) -> None:
     """Safe to repeat after a crash. `relations` are all that the source may have stored."""
     stored = stored_digests(writer.connection, source, relations)
-    gone = stored_edges(writer.connection, source, relations, stored[~np.isin(stored, wanted)])
+    gone = stored_edges(writer.connection, source, relations, absent(stored, wanted))
     writer.delete_edges([row["element"] for row in gone])
-    is_new = ~np.isin(wanted, stored)
-    offset = 0
-    with bar(f"Writing {source}", int(is_new.sum())) as advance:
+    is_new = ~pd.Index(wanted).isin(stored)
+
+    def statements(advance: Callable[[float], None]) -> Iterator[Statement]:
+        offset = 0
         for table in edges:
             new = table.filter(is_new[offset : offset + len(table)])
             offset += len(table)
             for relation in pc.unique(new["type"]).to_pylist():
                 rows = new.filter(pc.equal(new["type"], relation)).drop_columns("type")
-                writer.create_edges(relation, rows, source=source)
+                yield from writer.edge_statements(relation, rows, source=source)
                 advance(len(rows))
+
+    with bar(f"Writing {source}", int(is_new.sum())) as advance:
+        writer.commit_each(statements(advance))

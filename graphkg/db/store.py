@@ -117,7 +117,7 @@ class Store(Connection):
         wanted = tables.edges["digest"].to_numpy()
         held = before["relations"] if before else []
         stored = edges.stored_digests(self, source.name, held)
-        gone = stored[~np.isin(stored, wanted)]
+        gone = edges.absent(stored, wanted)
         if not replace and 2 * len(gone) > len(stored):
             self._refuse_large_drop(source, tables.edges, held, gone, len(stored))
         owner = uuid.uuid4().hex

@@ -1,8 +1,11 @@
 """The one writer: it holds the database's lock and writes in batches."""
 
+import itertools
 import threading
+import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,22 +13,25 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from neo4j.exceptions import TransientError
 
 from graphkg.db.connection import Connection, Row, cypher
 from graphkg.errors import DatabaseError
 from graphkg.progress import bar, note
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 5000  # larger transactions outlive the JVM's young generation, and cost more
+LANES = 3
+_DEADLOCK_RETRIES = 20
 _BATCH_BYTES = 8 << 20
 
 Statement = tuple[str, dict[str, Any]]
 
 
-def batches(table: pa.Table, rows: int = BATCH_ROWS) -> Iterator[pa.Table]:
+def batches(table: pa.Table) -> Iterator[pa.Table]:
     """Slices that are small in rows and in bytes, so that each fits Neo4j's transaction memory."""
     start = 0
     while start < len(table):
-        batch = table.slice(start, rows)
+        batch = table.slice(start, BATCH_ROWS)
         while batch.nbytes > _BATCH_BYTES and len(batch) > 1:
             batch = batch.slice(0, len(batch) // 2)
         yield batch
@@ -44,15 +50,48 @@ class Writer:
         self.token = uuid.uuid4().hex
         self._element_ids: dict[str, str] = {}
 
-    def commit(self, statements: Iterable[Statement]) -> list[Row]:
-        """Run (text, parameters) in one transaction, never retried: a retry could run twice."""
-        rows: list[Row] = []
-        with self.connection.session() as session, session.begin_transaction() as transaction:
-            if not transaction.run(cypher("store/check_writer"), token=self.token).data():
-                raise DatabaseError("Another writer has taken over the database; run this again.")
-            for text, parameters in statements:
-                rows = [dict(row) for row in transaction.run(text, parameters)]
-        return rows
+    def commit(self, statements: Sequence[Statement], lane: int = 0) -> list[Row]:
+        """Run (text, parameters) in one transaction.
+
+        Only a deadlock is retried, since it is sure to have been rolled back; any other retry
+        could run twice.
+        """
+        with self.connection.session() as session:
+            for attempt in itertools.count():
+                try:
+                    with session.begin_transaction() as transaction:
+                        check = cypher("store/check_writer")
+                        if not transaction.run(check, token=self.token, lane=lane).data():
+                            raise DatabaseError("Another writer has taken over the database; run this again.")
+                        results = [list(map(dict, transaction.run(*statement))) for statement in statements]
+                    break
+                except TransientError as error:
+                    if "Deadlock" not in str(error.code) or attempt == _DEADLOCK_RETRIES:
+                        raise
+                    time.sleep(0.05 * attempt)
+        return results[-1]
+
+    def commit_each(self, statements: Iterator[Statement]) -> None:
+        """One transaction each, a few at a time and in any order."""
+        turn, stopped = threading.Lock(), threading.Event()
+
+        def work(lane: int) -> None:
+            try:
+                while not stopped.is_set():
+                    with turn:
+                        statement = next(statements, None)
+                    if statement is None:
+                        return
+                    self.commit([statement], lane)
+            except BaseException:
+                stopped.set()
+                raise
+
+        with ThreadPoolExecutor(LANES) as pool:
+            try:
+                list(pool.map(work, range(LANES)))
+            finally:
+                stopped.set()
 
     def run(self, query: str, of_type: str | None = None, /, **parameters: Any) -> list[Row]:
         return self.commit([(cypher(query, of_type), parameters)])
@@ -63,20 +102,16 @@ class Writer:
             self.run(query, items=list(items[start : start + size]), **more)
 
     def write_nodes(self, query: str, nodes: pa.Table) -> None:
-        for batch in batches(nodes, BATCH_ROWS // 2):
-            rows = _filled(batch).to_pylist()
-            self.run(query, rows=rows, blank=dict.fromkeys(nodes.column_names))
+        blank = dict.fromkeys(nodes.column_names)
+        self.commit_each((cypher(query), {"rows": _filled(b).to_pylist(), "blank": blank}) for b in batches(nodes))
 
     def forget_nodes(self) -> None:
         """Call after deleting nodes: Neo4j reuses their element ids."""
         self._element_ids.clear()
 
-    def create_edges(self, relation: str, edges: pa.Table, **constants: Any) -> None:
-        """Create an edge for each (head, tail) row; other columns become its properties."""
-        for statement in self.edge_statements(relation, edges, **constants):
-            self.commit([statement])
-
     def edge_statements(self, relation: str, edges: pa.Table, **constants: Any) -> Iterator[Statement]:
+        """To create an edge for each (head, tail) row; other columns become its properties."""
+        self._find_nodes(edges)
         for batch in batches(edges):
             ends = pa.chunked_array(batch["head"].chunks + batch["tail"].chunks)
             encoded = ends.combine_chunks().dictionary_encode()
@@ -94,15 +129,15 @@ class Writer:
                 + [f"{name}: $columns.{name}[i]" for name in columns]
             )
             text = cypher("store/create_edges", relation).replace("PROPERTIES: null", properties)
-            nodes = self._elements(encoded.dictionary.to_pylist())
+            nodes = [self._element_ids[entity] for entity in encoded.dictionary.to_pylist()]
             ids = {"nodes": nodes, "heads": heads.tolist(), "tails": tails.tolist()}
             yield text, {**ids, "shared": shared, "columns": columns}
 
-    def _elements(self, ids: list[str]) -> list[str]:
-        if unknown := [entity for entity in ids if entity not in self._element_ids]:
+    def _find_nodes(self, edges: pa.Table) -> None:
+        ends = pc.unique(pa.chunked_array(edges["head"].chunks + edges["tail"].chunks, edges["head"].type))
+        if unknown := [entity for entity in ends.to_pylist() if entity not in self._element_ids]:
             found = self.connection.one("store/element_ids", ids=unknown)
             self._element_ids.update(zip(found["ids"], found["elements"], strict=True))
-        return [self._element_ids[entity] for entity in ids]
 
     def delete_edges(self, elements: Sequence[str]) -> None:
         with bar("Deleting edges", len(elements)) as advance:
@@ -130,7 +165,7 @@ def locked(connection: Connection) -> Iterator[Writer]:
             waiting.cancel()
             with connection.session() as other:
                 # This waits for a dead writer's last batch, and shuts out any later one.
-                other.run(cypher("store/take_over"), token=writer.token).consume()
+                other.run(cypher("store/take_over"), token=writer.token, lanes=LANES).consume()
             yield writer
         finally:
             waiting.cancel()

@@ -57,7 +57,7 @@ def report(workspace: Workspace, disease: str | None = None, run: str | None = N
         rows = found.candidates.to_dict("records")
         for row in rows:
             pair = (row["id"], found.id) if found.lists == "chemicals" else (found.id, row["id"])
-            row["paths"] = evidence_paths(store, *pair, found.paths.get(row["id"]))
+            row["paths"] = evidence_paths(store, *pair, found.stored[row["id"]])
         context: dict[str, Any] = {"found": found, "rows": rows}
     else:
         only_chebi = all(other.kind == "chebi" for other in records.all_runs(workspace))

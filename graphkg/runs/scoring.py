@@ -90,8 +90,8 @@ def _with_ids(trained: Trained, table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dict[str, list[str]]:
-    """The `reason` and `paths` of each query's columns, flattened; empty if the model has none."""
+def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dict[str, list[Any]]:
+    """The `reason`, `via` and `routes` of each query's columns, flattened; empty if the model has none."""
     found = trained.model.reasons(queries, columns)
     if found is None:
         return {}
@@ -99,7 +99,8 @@ def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dic
     flat = [of_pair for of_query in found for of_pair in of_query]
     return {
         "reason": [reasons.line(of_pair, names) for of_pair in flat],
-        "paths": [json.dumps([[r.route, ids[r.via], round(r.share, 2)] for r in of_pair]) for of_pair in flat],
+        "via": [[ids[r.via] for r in of_pair] for of_pair in flat],
+        "routes": [json.dumps([[r.route, round(r.share, 2)] for r in of_pair]) for of_pair in flat],
     }
 
 
@@ -159,7 +160,7 @@ def score_diseases(workspace: Workspace, trained: Trained, queries: np.ndarray, 
             clear = {"run": run, "ids": entities["id"].iloc[batch].tolist()}
             create = writer.edge_statements("PREDICTED", edges, run=run, listed=top)
             writer.commit([(cypher("runs/clear_lists"), clear), *create])
-            parts.append(table.drop(columns="paths", errors="ignore"))
+            parts.append(table.drop(columns=["via", "routes"], errors="ignore"))
     table = pd.concat(parts, ignore_index=True)
     return table[COLUMNS + [name for name in table.columns if name not in COLUMNS]]
 

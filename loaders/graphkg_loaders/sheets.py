@@ -8,8 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from .errors import InputError
@@ -20,7 +22,32 @@ MAX_BYTES = 4 << 30
 _SEARCHED_ROWS = 30
 _SEPARATORS = "\t,;|"
 
-Rows = list[tuple[int, list[str]]]
+Top = list[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that are not empty, with their cells trimmed."""
+
+    lines: np.ndarray
+    cells: pa.Array
+
+    @classmethod
+    def tidied(cls, lines: np.ndarray, cells: pa.Array) -> "_Rows":
+        values = pc.utf8_trim_whitespace(cells.flatten())
+        filled = np.zeros(len(cells), bool)
+        filled[pc.list_parent_indices(cells).filter(pc.not_equal(values, "")).to_numpy()] = True
+        return cls(lines[filled], pa.ListArray.from_arrays(cells.offsets, values).filter(filled))
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[int, Iterable[str]]]) -> "_Rows":
+        listed = [(line, list(cells)) for line, cells in rows]
+        cells = pa.array([cells for _, cells in listed], pa.list_(pa.large_string()))
+        return cls.tidied(np.array([line for line, _ in listed], int), cells)
+
+    @property
+    def top(self) -> Top:
+        return list(zip(self.lines[:_SEARCHED_ROWS].tolist(), self.cells[:_SEARCHED_ROWS].to_pylist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -48,25 +75,22 @@ class Columns:
 def read_sheet(path: Path, columns: Columns) -> pd.DataFrame:
     """The named columns as text, indexed by line number. A column that is absent is empty."""
     rows = _read_rows(path, columns)
-    if not rows:
+    if not len(rows.lines):
         raise InputError(path, "the file is empty")
-    start, positions, width = _locate(path, rows, columns)
-    header = rows[start - 1][1] if start else None
-    body = [row for row in rows[start:] if row[1] != header]
-    if not body:
+    start, positions, width = _locate(path, rows.top, columns)
+    lines, body = rows.lines[start:], rows.cells[start:]
+    beyond = pc.list_slice(body, width)
+    if len(wide := pc.list_parent_indices(beyond).filter(pc.not_equal(beyond.flatten(), ""))):
+        cause = f"more than the {width} columns expected; does a cell hold the separator?"
+        raise InputError(path, cause, int(lines[wide[0].as_py()]))
+    padded = pc.list_slice(body, 0, width, return_fixed_size_list=True)
+    cells = {name: pc.list_element(padded, at).fill_null("") for name, at in positions.items()}
+    table = pa.table(cells).to_pandas().set_axis(lines)
+    if start and columns.match(header := rows.top[start - 1][1]) == positions:
+        # Files joined end to end repeat their header.
+        table = table[~np.all([table[name] == header[at] for name, at in positions.items()], axis=0)]
+    if table.empty:
         raise InputError(path, "the file has a header but no rows")
-    for line, cells in body:
-        if len(cells) > width and any(cells[width:]):
-            cause = f"more than the {width} columns expected; does a cell hold the separator?"
-            raise InputError(path, cause, line)
-    table = pd.DataFrame(
-        {
-            column: [cells[at] if at < len(cells) else "" for _, cells in body]
-            for column, at in positions.items()
-        },
-        index=[line for line, _ in body],
-        dtype="str",
-    )
     for column in columns.headings:
         if column not in table:
             table[column] = ""
@@ -89,9 +113,9 @@ def refuse(path: Path, cells: pd.Series, wrong: pd.Series, cause: str) -> None:
         raise InputError(path, cause + shown, int(line))
 
 
-def _locate(path: Path, rows: Rows, columns: Columns) -> tuple[int, dict[str, int], int]:
+def _locate(path: Path, rows: Top, columns: Columns) -> tuple[int, dict[str, int], int]:
     """Where the data starts, each column's position, and the table's width."""
-    top = [cells for _, cells in rows[:_SEARCHED_ROWS]]
+    top = [cells for _, cells in rows]
     for number, cells in enumerate(top):
         found = columns.match(cells)
         if set(columns.needed) <= set(found):
@@ -119,7 +143,7 @@ def _locate(path: Path, rows: Rows, columns: Columns) -> tuple[int, dict[str, in
     return start, {name: margin + n for n, name in enumerate(names)}, margin + len(names)
 
 
-def _read_rows(path: Path, columns: Columns) -> Rows:
+def _read_rows(path: Path, columns: Columns) -> _Rows:
     if zipfile.is_zipfile(path) and "xl/workbook.xml" in zipfile.ZipFile(path).namelist():
         return _excel_rows(path, columns)
     with opened(path) as stream:
@@ -138,19 +162,13 @@ def _read_rows(path: Path, columns: Columns) -> Rows:
     return _text_rows(path, text, columns)
 
 
-def _tidy(rows: Iterable[tuple[int, Iterable[str]]]) -> Rows:
-    stripped = ((line, [cell.strip() for cell in cells]) for line, cells in rows)
-    return [row for row in stripped if any(row[1])]
-
-
-def _text_rows(path: Path, text: str, columns: Columns) -> Rows:
-    stream = io.StringIO(text, newline=None)
-    top = [line for line in stream.readlines(1 << 16) if line.strip()][:_SEARCHED_ROWS]
-    stream.seek(0)
+def _text_rows(path: Path, text: str, columns: Columns) -> _Rows:
+    start = io.StringIO(text[: 1 << 20], newline=None)
+    top = [line for line in start.readlines(1 << 16) if line.strip()][:_SEARCHED_ROWS]
     separator = _separator(top, columns)
     if separator == "\t":
-        return _tab_rows(stream)
-    reader = csv.reader(stream, delimiter=separator, strict=True, skipinitialspace=True)
+        return _tab_rows(text)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True, skipinitialspace=True)
     csv.field_size_limit(MAX_CELL)
     rows, line = [], 1
     try:
@@ -159,7 +177,7 @@ def _text_rows(path: Path, text: str, columns: Columns) -> Rows:
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(path, f"the quotes do not pair up ({error})", line) from error
-    return _tidy(row for row in rows if not (row[0] == 1 and row[1][:1] == ["sep="]))
+    return _Rows.of(row for row in rows if not (row[0] == 1 and row[1][:1] == ["sep="]))
 
 
 def _separator(top: list[str], columns: Columns) -> str:
@@ -173,7 +191,7 @@ def _separator(top: list[str], columns: Columns) -> str:
     return max(_SEPARATORS, key=fit)
 
 
-def _tab_rows(stream: Iterable[str]) -> Rows:
+def _tab_rows(text: str) -> _Rows:
     """Quotes in a TSV are text, except where a spreadsheet or R has wrapped a cell in them."""
     wrapped = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -185,10 +203,10 @@ def _tab_rows(stream: Iterable[str]) -> Rows:
             for cell, match in zip(cells, found, strict=True)
         ]
 
-    return _tidy(
-        (line, unwrap(text.split("\t")) if '"' in text else text.split("\t"))
-        for line, text in enumerate(stream, 1)
-    )
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if '"' in text:
+        lines = ["\t".join(unwrap(line.split("\t"))) if '"' in line else line for line in lines]
+    return _Rows.tidied(np.arange(1, len(lines) + 1), pc.split_pattern(pa.array(lines, pa.large_string()), "\t"))
 
 
 def _cell_text(value: object) -> str:
@@ -199,7 +217,7 @@ def _cell_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _parquet_rows(path: Path, data: bytes) -> Rows:
+def _parquet_rows(path: Path, data: bytes) -> _Rows:
     try:
         table = pyarrow.parquet.read_table(pa.BufferReader(data))
     except (pa.ArrowInvalid, OSError) as error:
@@ -207,25 +225,25 @@ def _parquet_rows(path: Path, data: bytes) -> Rows:
     body = zip(*(map(_cell_text, column.to_pylist()) for column in table.columns), strict=True)
     # pandas numbers the columns of a table that has no header.
     header = [] if table.column_names[0] == "0" else table.column_names
-    return _tidy([(0, header), *enumerate(body, 1)])
+    return _Rows.of([(0, header), *enumerate(body, 1)])
 
 
-def _excel_rows(path: Path, columns: Columns) -> Rows:
+def _excel_rows(path: Path, columns: Columns) -> _Rows:
     import openpyxl
 
     with path.open("rb") as stream:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {
-            sheet.title: _tidy(enumerate((map(_cell_text, row) for row in sheet.values), 1))
+            sheet.title: _Rows.of(enumerate((map(_cell_text, row) for row in sheet.values), 1))
             for sheet in book.worksheets
         }
-    filled = {title: rows for title, rows in sheets.items() if rows}
+    filled = {title: rows for title, rows in sheets.items() if len(rows.lines)}
     headed = {
         title: rows
         for title, rows in filled.items()
-        if any(set(columns.needed) <= set(columns.match(c)) for _, c in rows[:_SEARCHED_ROWS])
+        if any(set(columns.needed) <= set(columns.match(c)) for _, c in rows.top)
     }
     if len(headed or filled) > 1:
         titles = ", ".join(headed or filled)
         raise InputError(path, f"several sheets hold tables ({titles}); keep one in the file")
-    return next(iter((headed or filled).values()), [])
+    return next(iter((headed or filled).values()), _Rows.of([]))

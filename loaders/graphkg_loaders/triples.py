@@ -54,6 +54,14 @@ def _each(cells: pd.Series, convert: object) -> pd.Series:
     return pd.Series(distinct.map(convert).take(codes), index=cells.index)
 
 
+def _share(cell: str) -> float:
+    """A decimal comma is no thousands mark here, since support is at most 1."""
+    try:
+        return float(cell.replace(",", ".").rstrip("% ") or 1) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        return np.nan
+
+
 def entity_id(cell: str, source: str) -> str:
     return as_curie(cell) or re.sub(r"[^\w.-]+", "_", source) + ":" + cell
 
@@ -71,9 +79,7 @@ def read_triples(path: Path) -> pd.DataFrame:
     if relation.nunique() > MAX_RELATIONS:
         cause = f"over {MAX_RELATIONS} different relations; are the columns head, relation, tail?"
         raise InputError(path, cause)
-    written = table["support"].str.replace(",", ".")
-    support = pd.to_numeric(written.str.rstrip("% ").replace("", "1"), errors="coerce")
-    support = support / np.where(written.str.endswith("%"), 100, 1)
+    support = _each(table["support"], _share)
     refuse(path, table["support"], ~support.between(0, 1), "support must be a number from 0 to 1")
     return table.assign(relation=relation, support=support)
 

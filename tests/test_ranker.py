@@ -1,0 +1,34 @@
+import numpy as np
+import samples
+from conftest import load_sample, rows
+
+import graphkg
+
+
+def test_the_ranker_uses_any_relation_and_names_it_in_its_reasons(workspace, tmp_path):
+    random = np.random.default_rng(0)
+    pairs = [(c, d) for d in range(120) for c in random.choice(300, 2, replace=False)]
+    text = "".join(f"C:{c}\ttreats\tD:{d}\nC:{c}\tzaps\tX:{d}\nD:{d}\tneeds\tX:{d}\n" for c, d in pairs)
+    entities = samples.write(tmp_path / "e.tsv", "id\ttype\trare\n" + "".join(f"D:{d}\tDisease\t1\nX:{d}\tWidget\t0\n" for d in range(120)))
+    graphkg.load_triples(workspace, samples.write(tmp_path / "t.tsv", text), entities)
+    graphkg.dataset_rare(workspace, "d", split="cold")
+    graphkg.train(workspace, "d", "r")
+    metrics = graphkg.evaluate(workspace, "r")
+    assert metrics["ranking"]["mrr"] > 0.9 > 0.2 > metrics["baselines"]["degree"]["ranking"]["mrr"]
+    ((disease,),) = rows(workspace, "MATCH ()-[:EXAMPLE {split: 'test', label: 1}]->(d) RETURN d.id LIMIT 1")
+    assert graphkg.score(workspace, "r", [disease])["reason"][0].startswith(f"Acts on X:{disease[2:]}")
+
+
+def test_later_loads_do_not_change_a_run(workspace, tmp_path):
+    load_sample(workspace)
+    graphkg.dataset_rare(workspace, "d")
+    graphkg.train(workspace, "d", "r")
+    before = graphkg.score(workspace, "r")
+    for name in samples.ALL_FILES:
+        graphkg.load(workspace, name, samples.folder(tmp_path, name))
+    graphkg.train(workspace, "d", "again")
+    assert graphkg.score(workspace, "r").equals(before)
+    assert graphkg.score(workspace, "again").equals(before)
+    alone = graphkg.score(workspace, "r", ["ORPHA:586"], top=15)
+    assert alone["head"].tolist() == before.query("tail == 'MESH:D003550'")["head"].head(15).tolist()
+    assert rows(workspace, "MATCH ()-[p:PREDICTED {run: 'r'}]->({id: 'MESH:D003550'}) RETURN count(p)") == [(15,)]
