@@ -38,16 +38,31 @@ def with_trainer(ours, held, rate, scratch):
     relations = [ours.relation_text(relation) for relation in ours.data.relations]
 
     def encoded(examples):
-        texts = [f"{entities[h]} {relations[r]} {entities[t]}" for h, r, t in examples[["head", "relation", "tail"]].to_numpy()]
+        texts = [
+            f"{entities[h]} {relations[r]} {entities[t]}"
+            for h, r, t in examples[["head", "relation", "tail"]].to_numpy()
+        ]
         ids = tokenizer(texts, truncation=True, max_length=2 * ours.settings.max_tokens + 24)["input_ids"]
-        return [{"input_ids": row, "label": label} for row, label in zip(ids, examples["label"].tolist(), strict=True)]
+        return [
+            {"input_ids": row, "label": label}
+            for row, label in zip(ids, examples["label"].tolist(), strict=True)
+        ]
 
     gpu = torch.cuda.is_available()
     arguments = transformers.TrainingArguments(
-        scratch, per_device_train_batch_size=ours.settings.batch_size, per_device_eval_batch_size=ours.settings.batch_size,
-        num_train_epochs=1, learning_rate=rate, warmup_steps=0.05, bf16=gpu, dataloader_pin_memory=gpu,
-        save_strategy="no", logging_strategy="no", report_to=[], disable_tqdm=True,
-    )  # fmt: skip
+        scratch,
+        per_device_train_batch_size=ours.settings.batch_size,
+        per_device_eval_batch_size=ours.settings.batch_size,
+        num_train_epochs=1,
+        learning_rate=rate,
+        warmup_steps=0.05,
+        bf16=gpu,
+        dataloader_pin_memory=gpu,
+        save_strategy="no",
+        logging_strategy="no",
+        report_to=[],
+        disable_tqdm=True,
+    )
     trainer = transformers.Trainer(model, arguments, transformers.DataCollatorWithPadding(tokenizer))
     trainer.remove_callback(transformers.PrinterCallback)
 
@@ -81,7 +96,11 @@ def main(folder, encoder, examples, batch=32):
     results["Trainer"] = with_trainer(ours, held, ours.peak_rate, scratch)
     for name, (training, scoring, scores) in results.items():
         accuracy = accuracy_at_best(scores, held["label"].to_numpy())
-        print(f"{name} on {ours.device}: trains {count / training:,.0f}/s, scores {len(held) / scoring:,.0f}/s, accuracy {accuracy:.3f}", flush=True)
+        print(
+            f"{name} on {ours.device}: trains {count / training:,.0f}/s, "
+            f"scores {len(held) / scoring:,.0f}/s, accuracy {accuracy:.3f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

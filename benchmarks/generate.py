@@ -10,7 +10,12 @@ import pandas as pd
 from graphkg_loaders.gnbr_themes import THEMES
 
 # Each pair type's share of the rows, and how many entities of each type there are.
-PAIR_SHARES = {"chemical-disease": 0.3, "chemical-gene": 0.15, "gene-disease": 0.2, "gene-gene": 0.35}
+PAIR_SHARES = {
+    "chemical-disease": 0.3,
+    "chemical-gene": 0.15,
+    "gene-disease": 0.2,
+    "gene-gene": 0.35,
+}
 ENTITY_COUNTS = {"Chemical": 40_000, "Disease": 8_000, "Gene": 60_000}
 
 
@@ -29,7 +34,11 @@ def _identifiers(random, kind, count, data):
     """Cells in every spelling that GNBR has; DRKG's real identifiers if `data` is given."""
     known = []
     if data:
-        prefix = {"Chemical": r"Compound::((?:MESH|CHEBI):\S+)", "Disease": r"Disease::((?:MESH|OMIM):\S+)", "Gene": r"Gene::([\d;]+)\s"}
+        prefix = {
+            "Chemical": r"Compound::((?:MESH|CHEBI):\S+)",
+            "Disease": r"Disease::((?:MESH|OMIM):\S+)",
+            "Gene": r"Gene::([\d;]+)\s",
+        }
         with gzip.open(data / "gnbr" / "drkg_entities.tsv.gz", "rt") as listing:
             known = list(random.permutation(re.findall(prefix[kind], listing.read())))
     made = {"Chemical": "MESH:C8{:05}", "Disease": "MESH:D9{:05}", "Gene": "9{:07}"}[kind]
@@ -57,9 +66,14 @@ def _part_i(random, pair, count, data, path):
     table = {"path": paths}
     for number, theme in enumerate(themes):
         table[theme.code] = scores[:, number]
-        table[f"{theme.code}.ind"] = ((np.arange(count) < len(flagship)) & (shares.argmax(1) == number)).astype(int)
+        table[f"{theme.code}.ind"] = (
+            (np.arange(count) < len(flagship)) & (shares.argmax(1) == number)
+        ).astype(int)
     pd.DataFrame(table).to_csv(path, sep="\t", index=False, float_format="%.6f")
-    return np.array([p.replace("start_entity", "START_ENTITY").replace("end_entity", "END_ENTITY") for p in paths], object)
+    return np.array(
+        [p.replace("start_entity", "START_ENTITY").replace("end_entity", "END_ENTITY") for p in paths],
+        object,
+    )
 
 
 def gnbr(folder: Path, rows: int, data: Path | None = None, seed: int = 0):
@@ -67,13 +81,21 @@ def gnbr(folder: Path, rows: int, data: Path | None = None, seed: int = 0):
     random = np.random.default_rng(seed)
     folder.mkdir(parents=True, exist_ok=True)
     vocabulary = words(random, 5000)
-    clauses = np.array([" ".join(vocabulary[skewed(random, 5000, 7)]) for _ in range(min(rows, 20_000))], object)
+    clauses = np.array(
+        [" ".join(vocabulary[skewed(random, 5000, 7)]) for _ in range(min(rows, 20_000))], object
+    )
     counts = {kind: max(20, min(count, rows // 20)) for kind, count in ENTITY_COUNTS.items()}
     cells = {kind: _identifiers(random, kind, count, data) for kind, count in counts.items()}
     names = {kind: words(random, count) + np.arange(count).astype(str) for kind, count in counts.items()}
     for pair, share in PAIR_SHARES.items():
         total, kinds = int(rows * share), [kind.title() for kind in pair.split("-")]
-        paths = _part_i(random, pair, max(30, total // 8), data, folder / f"part-i-{pair}-path-theme-distributions.txt")
+        paths = _part_i(
+            random,
+            pair,
+            max(30, total // 8),
+            data,
+            folder / f"part-i-{pair}-path-theme-distributions.txt",
+        )
         pairs = [skewed(random, counts[kind], max(total // 3, 1)) for kind in kinds]
         with (folder / f"part-ii-dependency-paths-{pair}-sorted-with-themes.txt").open("w") as out:
             for start in range(0, total, 200_000):
@@ -83,11 +105,18 @@ def gnbr(folder: Path, rows: int, data: Path | None = None, seed: int = 0):
                 variants = np.array(["", "", "s", " protein", "-1"], object)
                 mentions = [names[kind][at] + random.choice(variants, size) for kind, at in ends]
                 ids = [np.where(random.random(size) < 0.04, "null", cells[kind][at]) for kind, at in ends]
-                columns = [random.integers(1, 31_000_000, size).tolist(), *mentions, *ids, paths[skewed(random, len(paths), size, 1.0)]]
+                columns = [
+                    random.integers(1, 31_000_000, size).tolist(),
+                    *mentions,
+                    *ids,
+                    paths[skewed(random, len(paths), size, 1.0)],
+                ]
                 out.writelines(
                     f"{pmid}\t1\t{a.replace(' ', '_')}\t0,9\t{b.replace(' ', '_')}\t20,29\t{a}\t{b}\t{i}\t{j}\t"
                     f"{kinds[0]}\t{kinds[1]}\t{path}\t{x} {a} -LRB- {y} -RRB- {b} {z} .\n"
-                    for pmid, a, b, i, j, path, x, y, z in zip(*columns, *random.choice(clauses, (3, size)), strict=True)
+                    for pmid, a, b, i, j, path, x, y, z in zip(
+                        *columns, *random.choice(clauses, (3, size)), strict=True
+                    )
                 )
 
 
@@ -127,10 +156,13 @@ def graph(edges: int, nodes: int = 100_000, rare: int = 1279, seed: int = 0):
     random = np.random.default_rng(seed)
     sizes = {"Chemical": int(0.4 * nodes), "Disease": int(0.1 * nodes), "Gene": int(0.5 * nodes)}
     entities = pd.concat(
-        pd.DataFrame({"id": [f"{kind[0]}X:{n}" for n in range(size)], "type": kind}) for kind, size in sizes.items()
+        pd.DataFrame({"id": [f"{kind[0]}X:{n}" for n in range(size)], "type": kind})
+        for kind, size in sizes.items()
     ).reset_index(drop=True)
     entities["name"] = words(random, len(entities)) + " " + entities.index.astype(str)
-    entities["rare"] = entities.index.isin(random.choice(entities.index[entities["type"] == "Disease"], rare, False))
+    entities["rare"] = entities.index.isin(
+        random.choice(entities.index[entities["type"] == "Disease"], rare, False)
+    )
     shapes = [
         ("Chemical", "TREATS", "Disease", 0.15), ("Chemical", "CAUSES_OR_MARKS", "Disease", 0.1),
         ("Chemical", "BINDS", "Gene", 0.2), ("Gene", "CAUSAL_MUTATION", "Disease", 0.2),
@@ -139,11 +171,15 @@ def graph(edges: int, nodes: int = 100_000, rare: int = 1279, seed: int = 0):
     parts = []
     for head, relation, tail, share in shapes:
         drawn = {
-            end: f"{kind[0]}X:" + pd.Series(skewed(random, sizes[kind], int(1.3 * share * edges), 0.8)).astype(str)
+            end: f"{kind[0]}X:"
+            + pd.Series(skewed(random, sizes[kind], int(1.3 * share * edges), 0.8)).astype(str)
             for end, kind in (("head", head), ("tail", tail))
         }
         part = pd.DataFrame(drawn).drop_duplicates().query("head != tail").head(round(share * edges))
         parts.append(part.assign(relation=relation))
     triples = pd.concat(parts).sample(frac=1, random_state=seed)[["head", "relation", "tail"]]
-    support, pmids = random.beta(3, 0.4, len(triples)).round(3), random.integers(1, 31_000_000, len(triples))
+    support, pmids = (
+        random.beta(3, 0.4, len(triples)).round(3),
+        random.integers(1, 31_000_000, len(triples)),
+    )
     return entities, triples.assign(support=support, pmids=pmids.astype(str))

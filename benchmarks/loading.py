@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import generate
-from common import data_folder, metered, scratch_workspace, show, timed
-
 import graphkg
+from common import data_folder, metered, scratch_workspace, show, timed
 from graphkg.db import guide
 from graphkg_loaders import triples as triple_files
 from graphkg_loaders.tables import Tables
@@ -58,7 +57,12 @@ def our_writer(workspace, files):
 def writer():
     entities, triples = generate.graph(EDGES)
     entities.loc[entities["rare"].idxmax(), "name"] = "cystic fibrosis"
-    entities.loc[len(entities)] = {"id": "CHEBI:27732", "type": "Chemical", "name": "caffeine", "rare": False}
+    entities.loc[len(entities)] = {
+        "id": "CHEBI:27732",
+        "type": "Chemical",
+        "name": "caffeine",
+        "rare": False,
+    }
     triples.iloc[0, :3] = "CHEBI:27732", "IS_A", "DX:0"
     with scratch_workspace() as workspace:
         whole, recipe = timed(usual_recipe, workspace, entities, triples)
@@ -100,9 +104,16 @@ def quickstart():
     with scratch_workspace() as workspace:
         graphkg.db_stop(workspace)
         show("quickstart", **metered(workspace, "quickstart", "--from", data_folder()))
-        asked = {"candidates": ["cystic fibrosis"], "explain": ["Gentamicins", "cystic fibrosis"], "--help": []}
+        asked = {
+            "candidates": ["cystic fibrosis"],
+            "explain": ["Gentamicins", "cystic fibrosis"],
+            "--help": [],
+        }
         for command, arguments in asked.items():
-            show(command, seconds=[round(metered(workspace, command, *arguments)["seconds"], 2) for _ in range(5)])
+            show(
+                command,
+                seconds=[round(metered(workspace, command, *arguments)["seconds"], 2) for _ in range(5)],
+            )
         for function in (graphkg.candidates, graphkg.explain):
             times = [round(timed(function, workspace, *asked[function.__name__])[0], 3) for _ in range(5)]
             show(f"{function.__name__} from Python", seconds=times)

@@ -15,8 +15,26 @@ if TYPE_CHECKING:
     from graphkg.errors import GraphkgError
     from graphkg.jobs.chebi_experiment import experiment_chebi
     from graphkg.jobs.corpora import embeddings, pretrain
-    from graphkg.jobs.database import browser, db_backup, db_restore, db_start, db_status, db_stop, query
-    from graphkg.jobs.datasets import audit_dataset, dataset_chebi, dataset_import, dataset_rare, delete_dataset, export_dataset, list_datasets, read_dataset, show_dataset
+    from graphkg.jobs.database import (
+        browser,
+        db_backup,
+        db_restore,
+        db_start,
+        db_status,
+        db_stop,
+        query,
+    )
+    from graphkg.jobs.datasets import (
+        audit_dataset,
+        dataset_chebi,
+        dataset_import,
+        dataset_rare,
+        delete_dataset,
+        export_dataset,
+        list_datasets,
+        read_dataset,
+        show_dataset,
+    )
     from graphkg.jobs.hardware import check_device
     from graphkg.jobs.loading import download, load, load_triples, unload
     from graphkg.jobs.rare_experiment import experiment_rare
@@ -41,8 +59,26 @@ _NAMES_BY_MODULE = {
     "errors": ["GraphkgError"],
     "jobs.chebi_experiment": ["experiment_chebi"],
     "jobs.corpora": ["embeddings", "pretrain"],
-    "jobs.database": ["browser", "db_backup", "db_restore", "db_start", "db_status", "db_stop", "query"],
-    "jobs.datasets": ["audit_dataset", "dataset_chebi", "dataset_import", "dataset_rare", "delete_dataset", "export_dataset", "list_datasets", "read_dataset", "show_dataset"],
+    "jobs.database": [
+        "browser",
+        "db_backup",
+        "db_restore",
+        "db_start",
+        "db_status",
+        "db_stop",
+        "query",
+    ],
+    "jobs.datasets": [
+        "audit_dataset",
+        "dataset_chebi",
+        "dataset_import",
+        "dataset_rare",
+        "delete_dataset",
+        "export_dataset",
+        "list_datasets",
+        "read_dataset",
+        "show_dataset",
+    ],
     "jobs.hardware": ["check_device"],
     "jobs.loading": ["download", "load", "load_triples", "unload"],
     "jobs.rare_experiment": ["experiment_rare"],
@@ -54,7 +90,54 @@ _NAMES_BY_MODULE = {
     "runs.training": ["refit", "train"],
     "workspace": ["Workspace"],
 }
-__all__ = ["GraphkgError", "Workspace", "audit_dataset", "browser", "candidates", "check_device", "compare", "curate_audit", "curate_check", "curate_export", "curate_suggest", "dataset_chebi", "dataset_import", "dataset_rare", "db_backup", "db_restore", "db_start", "db_status", "db_stop", "delete_dataset", "delete_run", "demo", "download", "embeddings", "evaluate", "experiment_chebi", "experiment_rare", "explain", "export_dataset", "list_datasets", "list_runs", "load", "load_triples", "pretrain", "query", "quickstart", "read_dataset", "refit", "report", "review", "review_file", "reviews", "score", "show_dataset", "train", "unload"]
+__all__ = [
+    "GraphkgError",
+    "Workspace",
+    "audit_dataset",
+    "browser",
+    "candidates",
+    "check_device",
+    "compare",
+    "curate_audit",
+    "curate_check",
+    "curate_export",
+    "curate_suggest",
+    "dataset_chebi",
+    "dataset_import",
+    "dataset_rare",
+    "db_backup",
+    "db_restore",
+    "db_start",
+    "db_status",
+    "db_stop",
+    "delete_dataset",
+    "delete_run",
+    "demo",
+    "download",
+    "embeddings",
+    "evaluate",
+    "experiment_chebi",
+    "experiment_rare",
+    "explain",
+    "export_dataset",
+    "list_datasets",
+    "list_runs",
+    "load",
+    "load_triples",
+    "pretrain",
+    "query",
+    "quickstart",
+    "read_dataset",
+    "refit",
+    "report",
+    "review",
+    "review_file",
+    "reviews",
+    "score",
+    "show_dataset",
+    "train",
+    "unload",
+]
 
 if not TYPE_CHECKING:
 

@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-import samples
 from hypothesis import settings
 
 import graphkg
+import samples
 from graphkg import cli as command_line
 from graphkg.db.connection import Address
 from graphkg.jobs.starters import SAMPLE
@@ -21,7 +21,14 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 # The tests empty their database, so they must never inherit the user's.
-for variable in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "GRAPHKG_WORKSPACE", "OPENAI_API_KEY"):
+for variable in (
+    "NEO4J_URI",
+    "NEO4J_USERNAME",
+    "NEO4J_PASSWORD",
+    "NEO4J_DATABASE",
+    "GRAPHKG_WORKSPACE",
+    "OPENAI_API_KEY",
+):
     os.environ.pop(variable, None)
 
 
@@ -90,7 +97,9 @@ def ontology(module_workspace, tmp_path_factory):
 
 def environment_of(opened):
     """What makes a command use this workspace and its server."""
-    remote = {"NEO4J_URI": opened.remote.uri, "NEO4J_PASSWORD": opened.remote.password} if opened.remote else {}
+    remote = (
+        {"NEO4J_URI": opened.remote.uri, "NEO4J_PASSWORD": opened.remote.password} if opened.remote else {}
+    )
     return {"GRAPHKG_WORKSPACE": str(opened.path), **remote}
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import json
 from pathlib import Path
 
 ENCODER = "google/bert_uncased_L-2_H-128_A-2"
@@ -11,7 +12,7 @@ CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def write(path: Path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     data = text.encode(encoding)
-    path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
+    path.write_bytes(gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
     return path
 
 
@@ -49,7 +50,9 @@ CTD_FILES = {
         "ChemicalName ChemicalID CasRN ParentIDs MESHSynonyms",
         "Aspirin;MESH:D001241;50-78-2;MESH:D012459;Acetylsalicylic Acid",
     ),
-    "pathways.tsv": ctd("GeneSymbol GeneID PathwayName PathwayID", "CFTR;1080;ABC transporters;KEGG:hsa02010"),
+    "pathways.tsv": ctd(
+        "GeneSymbol GeneID PathwayName PathwayID", "CFTR;1080;ABC transporters;KEGG:hsa02010"
+    ),
     "interactions.tsv": ctd(
         "ChemicalName ChemicalID GeneSymbol GeneID InteractionActions PubMedIDs",
         "ivacaftor;C545203;CFTR;1080;increases^activity;8",
@@ -74,7 +77,9 @@ def disorder(code, name, group="Disorder", flag="475", references=(), inner=""):
 
 
 def orphadata(body, year=2024, encoding="UTF-8"):
-    return f'<?xml version="1.0" encoding="{encoding}"?>\n<JDBOR date="{year}-06-01 00:00:00">\n{body}</JDBOR>\n'
+    return (
+        f'<?xml version="1.0" encoding="{encoding}"?>\n<JDBOR date="{year}-06-01 00:00:00">\n{body}</JDBOR>\n'
+    )
 
 
 def product1(*disorders, **options):
@@ -90,7 +95,11 @@ def _class_node(code, name, kind, children=""):
 
 ORPHANET_FILES = {
     "nomenclature.xml": product1(
-        disorder(586, "Cystic fibrosis", references=[("MeSH", "D003550", "E"), ("OMIM", "1", "BTNT"), ("UMLS", "C0010674", "E")]),
+        disorder(
+            586,
+            "Cystic fibrosis",
+            references=[("MeSH", "D003550", "E"), ("OMIM", "1", "BTNT"), ("UMLS", "C0010674", "E")],
+        ),
         disorder(2, "A group", group="Group of disorders"),
         disorder(3, "OBSOLETE: Gone", flag="455"),
         disorder(4, "NON RARE IN EUROPE: Common", flag="456"),
@@ -201,11 +210,28 @@ id: has_part
 
 def sssom(*rows, name="test"):
     header = "subject_id;predicate_id;predicate_modifier;object_id"
-    return f"# mapping_set_id: https://example.org/{name}\n" + "\n".join([header, *rows]).replace(";", "\t") + "\n"
+    return (
+        f"# mapping_set_id: https://example.org/{name}\n"
+        + "\n".join([header, *rows]).replace(";", "\t")
+        + "\n"
+    )
 
 
 def gnbr_sentence(pmid, first, second, path, kinds="Chemical Disease", mentions=("aspirin", "lung trouble")):
-    cells = [pmid, 0, "x", "0,1", "y", "2,3", *mentions, first, second, *kinds.split(), path, f'Said in {pmid} -LRB- " -RRB- .']
+    cells = [
+        pmid,
+        0,
+        "x",
+        "0,1",
+        "y",
+        "2,3",
+        *mentions,
+        first,
+        second,
+        *kinds.split(),
+        path,
+        f'Said in {pmid} -LRB- " -RRB- .',
+    ]
     return "\t".join(map(str, cells)) + "\n"
 
 
@@ -241,7 +267,16 @@ def folder(parent, publisher):
     return parent / publisher
 
 
-FAMILIES = ["benzamide", "pyridine", "quinoline", "furan", "indole", "phenol", "thiazole", "coumarin"]
+FAMILIES = [
+    "benzamide",
+    "pyridine",
+    "quinoline",
+    "furan",
+    "indole",
+    "phenol",
+    "thiazole",
+    "coumarin",
+]
 GROUPS = ["methyl", "ethyl", "chloro", "bromo", "nitro", "amino"]
 
 
@@ -249,16 +284,46 @@ def ontology(extra=""):
     """Families of compounds whose names give away their parents, roles and conjugate bases."""
     terms = {"CHEBI:1": ("chemical entity", []), "CHEBI:50906": ("role", [])}
     for number, name in enumerate(FAMILIES + GROUPS):
-        terms[f"CHEBI:{10 + number}"] = (f"{name}s" if name in FAMILIES else f"{name} compound", ["is_a: CHEBI:1"])
+        terms[f"CHEBI:{10 + number}"] = (
+            f"{name}s" if name in FAMILIES else f"{name} compound",
+            ["is_a: CHEBI:1"],
+        )
     for number in range(4):
         terms[f"CHEBI:{30 + number}"] = (f"agent of kind {number}", ["is_a: CHEBI:50906"])
     compounds = itertools.product(range(2, 7), enumerate(GROUPS), enumerate(FAMILIES))
     for number, (place, (g, group), (f, family)) in enumerate(compounds, 1000):
-        lines = [f"is_a: CHEBI:{10 + f}", f"is_a: CHEBI:{18 + g}", f"relationship: has_role CHEBI:{30 + f % 4}"]
+        lines = [
+            f"is_a: CHEBI:{10 + f}",
+            f"is_a: CHEBI:{18 + g}",
+            f"relationship: has_role CHEBI:{30 + f % 4}",
+        ]
         if place == 2:
             lines.append(f"relationship: is_conjugate_acid_of CHEBI:{number + 1000}")
-            terms[f"CHEBI:{number + 1000}"] = (f"{place}-{group}{family}(1-)", ["is_a: CHEBI:1", f"relationship: is_conjugate_base_of CHEBI:{number}"])
+            terms[f"CHEBI:{number + 1000}"] = (
+                f"{place}-{group}{family}(1-)",
+                ["is_a: CHEBI:1", f"relationship: is_conjugate_base_of CHEBI:{number}"],
+            )
         terms[f"CHEBI:{number}"] = (f"{place}-{group}{family}", lines)
-    stanzas = ["\n".join(["[Term]", f"id: {key}", f"name: {name}", *lines]) for key, (name, lines) in terms.items()]
+    stanzas = [
+        "\n".join(["[Term]", f"id: {key}", f"name: {name}", *lines]) for key, (name, lines) in terms.items()
+    ]
     obsolete = "[Term]\nid: CHEBI:99\nname: old thing\nis_obsolete: true\nreplaced_by: CHEBI:10"
     return "\n\n".join(["format-version: 1.2\ndata-version: 1", *stanzas, obsolete, extra]) + "\n"
+
+
+def chat_reply(text):
+    """What a stub of an OpenAI-compatible server answers."""
+    choice = {
+        "index": 0,
+        "finish_reason": "stop",
+        "message": {"role": "assistant", "content": text},
+    }
+    return 200, {"Content-Type": "application/json"}, json.dumps({"choices": [choice]}).encode()
+
+
+TUTORIAL_TERMS = "\n\n".join(
+    f"[Term]\nid: CHEBI:{number}\nname: {name}\nis_a: CHEBI:{parent}"
+    for number, name, parent in [
+        (27732, "caffeine", 27134), (27134, "trimethylxanthine", 1), (35341, "steroid", 1), (35480, "analgesic", 50906),
+    ]
+)  # fmt: skip

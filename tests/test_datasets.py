@@ -4,17 +4,17 @@ import os
 import subprocess
 import sys
 
-import generate
 import numpy as np
 import pandas as pd
 import pytest
-import samples
-from conftest import emptied, environment_of, load_sample, rows
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
+import generate
 import graphkg
+import samples
+from conftest import emptied, environment_of, load_sample, rows
 from graphkg import GraphkgError
 from graphkg.datasets import audit, extract, negatives
 from graphkg.datasets.dataset import TRIPLE, Dataset
@@ -25,7 +25,11 @@ CHEMICALS, DISEASES = st.integers(0, 7), st.integers(8, 21)
 GRAPHS = st.tuples(
     st.sets(st.tuples(CHEMICALS, st.just(3), DISEASES), min_size=14),
     st.sets(st.tuples(CHEMICALS, st.just(0), DISEASES) | st.tuples(DISEASES, st.just(0), CHEMICALS)),
-    st.sets(st.tuples(DISEASES, st.sampled_from([1, 1, 2]), DISEASES) | st.tuples(CHEMICALS, st.just(1), CHEMICALS), max_size=6),
+    st.sets(
+        st.tuples(DISEASES, st.sampled_from([1, 1, 2]), DISEASES)
+        | st.tuples(CHEMICALS, st.just(1), CHEMICALS),
+        max_size=6,
+    ),
 ).map(lambda parts: sorted(set().union(*parts)))
 
 
@@ -50,7 +54,9 @@ def leaks_by_brute_force(train, held):
 def as_tables(graph):
     names = [f"entity {n}" for n in range(22)]
     names[9] = "Entity_8"
-    entities = pd.DataFrame({"name": names, "type": ["Chemical"] * 8 + ["Disease"] * 14, "rare": np.arange(22) >= 8})
+    entities = pd.DataFrame(
+        {"name": names, "type": ["Chemical"] * 8 + ["Disease"] * 14, "rare": np.arange(22) >= 8}
+    )
     return entities, pd.DataFrame(graph, columns=TRIPLE).assign(support=1.0, reviewed=False)
 
 
@@ -79,7 +85,9 @@ def test_the_audit_finds_what_brute_force_finds(graph):
     train = triples.drop(held.index)
     found = audit.leaks(entities, RELATIONS, train, held)
     expected = leaks_by_brute_force([graph[n] for n in train.index], [graph[n] for n in held.index])
-    assert {(graph[row], graph[fact]) for row, fact in zip(found["row"], found["fact"], strict=True)} == expected
+    assert {
+        (graph[row], graph[fact]) for row, fact in zip(found["row"], found["fact"], strict=True)
+    } == expected
 
 
 @pytest.mark.parametrize("protocol", ["strict", "paper"])
@@ -92,23 +100,45 @@ def test_one_seed_gives_one_hash_in_any_process_and_order(shared, tmp_path, prot
         for name, part in list(triples.groupby("relation"))[::order]:
             part.iloc[::order].to_csv(tmp_path / f"{name}.csv", index=False)
             graphkg.load_triples(workspace, tmp_path / f"{name}.csv", tmp_path / "entities.csv")
-        command = [sys.executable, "-m", "graphkg", "dataset", "rare", "d", "--protocol", protocol, "--cap", "15", "--json"]
+        command = [
+            sys.executable,
+            "-m",
+            "graphkg",
+            "dataset",
+            "rare",
+            "d",
+            "--protocol",
+            protocol,
+            "--cap",
+            "15",
+            "--json",
+        ]
         environment = os.environ | environment_of(workspace) | {"PYTHONHASHSEED": str(number)}
         hashes.append(json.loads(subprocess.check_output(command, env=environment))["hash"])
-    assert hashes[0] == hashes[1] != graphkg.dataset_rare(workspace, "other", protocol=protocol, cap=15, seed=1)["hash"]
+    assert (
+        hashes[0]
+        == hashes[1]
+        != graphkg.dataset_rare(workspace, "other", protocol=protocol, cap=15, seed=1)["hash"]
+    )
 
 
 def test_search_obeys_depth_and_cap_and_draws_evenly(workspace, tmp_path):
     lines = [f"X:hub\tlinks\tX:{n}\nX:{n}\tlinks\tY:{n}\nY:{n}\tlinks\tZ:{n}\n" for n in range(40)]
     graphkg.load_triples(workspace, samples.write(tmp_path / "star.tsv", "".join(lines)))
     store = workspace.store
-    assert [len(extract.breadth_first(store, ["X:hub"], depth, None, 0)) for depth in (1, 2, 3)] == [40, 80, 120]
+    assert [len(extract.breadth_first(store, ["X:hub"], depth, None, 0)) for depth in (1, 2, 3)] == [
+        40,
+        80,
+        120,
+    ]
     drawn = pd.concat(extract.breadth_first(store, ["X:hub"], 1, 10, seed) for seed in range(100))
     assert (len(drawn), drawn["tail"].nunique()) == (1000, 40)
     assert chisquare(drawn["tail"].value_counts()).pvalue > 0.001
 
     positives = pd.DataFrame({"head": [0] * 20_000, "relation": 0, "tail": 1})
-    corrupted = negatives.corrupting(store, pd.DataFrame(), np.arange(50), "both", check_graph=False)(positives, 12345)
+    corrupted = negatives.corrupting(store, pd.DataFrame(), np.arange(50), "both", check_graph=False)(
+        positives, 12345
+    )
     assert chisquare(np.bincount(corrupted["head"] * 50 + corrupted["tail"], minlength=2500)).pvalue > 0.001
 
 
@@ -121,7 +151,12 @@ def test_a_strict_dataset_is_typed_frozen_and_stored(workspace, tmp_path):
     assert len(false) == len(dataset.facts("train", "valid", "test"))
     report = graphkg.audit_dataset(workspace, "d")
     assert (report["leaked"], report["true_negatives"]) == (0, 0)
-    stored = dict(rows(workspace, "MATCH ()-[e:EXAMPLE {dataset: 'd', relation: 'TREATS'}]->() RETURN e.split, count(*)"))
+    stored = dict(
+        rows(
+            workspace,
+            "MATCH ()-[e:EXAMPLE {dataset: 'd', relation: 'TREATS'}]->() RETURN e.split, count(*)",
+        )
+    )
     assert stored == {split: summary["counts"][split] for split in ("valid", "test")}
 
     assert graphkg.dataset_rare(workspace, "d") == summary
@@ -129,9 +164,14 @@ def test_a_strict_dataset_is_typed_frozen_and_stored(workspace, tmp_path):
         graphkg.dataset_rare(workspace, "d", seed=1)
     graphkg.unload(workspace, "sample")
     assert graphkg.read_dataset(workspace, "d").hash == summary["hash"]
-    assert Dataset.from_export(graphkg.export_dataset(workspace, "d", tmp_path / "out")).hash == summary["hash"]
+    assert (
+        Dataset.from_export(graphkg.export_dataset(workspace, "d", tmp_path / "out")).hash == summary["hash"]
+    )
     graphkg.train(workspace, "d", "r", "degree")
-    assert len(graphkg.score(workspace, "r", top=69)) == rows(workspace, "MATCH ()-[p:PREDICTED]->() RETURN count(p)")[0][0]
+    assert (
+        len(graphkg.score(workspace, "r", top=69))
+        == rows(workspace, "MATCH ()-[p:PREDICTED]->() RETURN count(p)")[0][0]
+    )
     with pytest.raises(GraphkgError, match="--runs"):
         graphkg.delete_dataset(workspace, "d")
 
@@ -139,7 +179,9 @@ def test_a_strict_dataset_is_typed_frozen_and_stored(workspace, tmp_path):
 def test_the_paper_protocol_holds_out_confident_edges_of_matched_diseases(workspace, tmp_path):
     generate.gnbr(tmp_path / "gnbr", 20_000)
     graphkg.load(workspace, "gnbr", tmp_path / "gnbr")
-    diseases = graphkg.query(workspace, "MATCH (d:Disease) RETURN d.id AS id, d.name AS name ORDER BY id LIMIT 60")
+    diseases = graphkg.query(
+        workspace, "MATCH (d:Disease) RETURN d.id AS id, d.name AS name ORDER BY id LIMIT 60"
+    )
     diseases.loc[0, "name"] = "QQQQQQQQQQQQQQ"
     diseases.assign(rare=1).to_csv(tmp_path / "rare.csv", index=False)
     graphkg.load_triples(workspace, samples.write(tmp_path / "one.tsv", "a\tb\tc\n"), tmp_path / "rare.csv")
@@ -157,10 +199,15 @@ def test_splits_by_source_and_by_release_test_on_what_was_added(workspace, tmp_p
     graphkg.dataset_rare(workspace, "before")
     added = "MESH:D011241\ttreats\tMESH:D003550\nMESH:C545203\ttreats\tMESH:D003550\n"
     graphkg.load_triples(workspace, samples.write(tmp_path / "later.tsv", added))
-    for name, setting in (("source", {"test_source": "later.tsv"}), ("release", {"since": "before"})):
+    for name, setting in (
+        ("source", {"test_source": "later.tsv"}),
+        ("release", {"since": "before"}),
+    ):
         graphkg.dataset_rare(workspace, name, **setting)
         dataset = graphkg.read_dataset(workspace, name)
-        assert dataset.with_ids(dataset.facts("test"))[TRIPLE].to_numpy().tolist() == [["MESH:D011241", "TREATS", "MESH:D003550"]]
+        assert dataset.with_ids(dataset.facts("test"))[TRIPLE].to_numpy().tolist() == [
+            ["MESH:D011241", "TREATS", "MESH:D003550"]
+        ]
 
 
 def test_verdicts_train_only_when_asked(workspace):
@@ -191,9 +238,18 @@ def test_an_import_is_audited_and_is_not_evidence(workspace, cli):
         "valid": "b\ttreats\tx\n",
         "test": "c\ttreats\tx\nd\ttreats\ty\ne\ttreats\tz\nf\ttreats\tbig one\n",
     }
-    options = [part for name, text in files.items() for part in (f"--{name}", samples.write(workspace.path / f"{name}.tsv", text))]
+    options = [
+        part
+        for name, text in files.items()
+        for part in (f"--{name}", samples.write(workspace.path / f"{name}.tsv", text))
+    ]
     summary = cli.json("dataset", "import", "mine", *options, "--target", "treats")
-    assert summary["audit"]["leaks"] == {"parallel": 1, "inverse": 1, "synonymous": 1, "entailed": 1}
+    assert summary["audit"]["leaks"] == {
+        "parallel": 1,
+        "inverse": 1,
+        "synonymous": 1,
+        "entailed": 1,
+    }
     assert rows(workspace, "MATCH ()-[r]->() RETURN DISTINCT type(r)") == [("EXAMPLE",)]
     assert "no CURES triple" in cli.error("dataset", "import", "other", *options, "--target", "cures")
     cli("dataset", "delete", "mine")
@@ -208,7 +264,9 @@ def test_chebi_tasks(workspace, tmp_path, protocol):
         graphkg.dataset_chebi(workspace, f"t{task}", task, protocol)
         dataset = graphkg.read_dataset(workspace, f"t{task}")
         triples = dataset.with_ids(dataset.triples)
-        true, false = ({tuple(row) for row in triples[triples["label"] == label][TRIPLE].to_numpy()} for label in (1, 0))
+        true, false = (
+            {tuple(row) for row in triples[triples["label"] == label][TRIPLE].to_numpy()} for label in (1, 0)
+        )
         assert not true & false
         assert len(false) > 0.85 * len(true)
         assert "IS_CONJUGATE_ACID_OF" not in dataset.about.relations
@@ -218,7 +276,9 @@ def test_chebi_tasks(workspace, tmp_path, protocol):
             assert false == {(t, r, h) for h, r, t in true}
         if task == 3:
             parents = {h: {t for a, r, t in true if (a, r) == (h, "IS_A")} for h in dataset.entities["id"]}
-            assert all(any(parents[t] & parents[b] for a, q, b in true if (a, q) == (h, r)) for h, r, t in false)
+            assert all(
+                any(parents[t] & parents[b] for a, q, b in true if (a, q) == (h, r)) for h, r, t in false
+            )
         if protocol == "strict":
             report = graphkg.audit_dataset(workspace, f"t{task}")
             assert (report["leaked"], report["true_negatives"]) == (0, 0)

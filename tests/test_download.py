@@ -1,10 +1,10 @@
 import gzip
 
 import pytest
-import samples
-from conftest import rows
 
 import graphkg
+import samples
+from conftest import rows
 from graphkg import GraphkgError
 from graphkg_loaders.download import MIRROR_VARIABLE
 
@@ -31,7 +31,11 @@ def test_a_broken_transfer_resumes(tmp_path, monkeypatch, web_server, capsys):
 
 @pytest.mark.parametrize(
     ("status", "body", "message"),
-    [(200, b"<html><body>Moved</body></html>", "HTML page"), (404, b"", "HTTP 404"), (200, gzip.compress(CHEBI)[:-9], "truncated")],
+    [
+        (200, b"<html><body>Moved</body></html>", "HTML page"),
+        (404, b"", "HTTP 404"),
+        (200, gzip.compress(CHEBI)[:-9], "truncated"),
+    ],
 )
 def test_what_is_not_the_data_is_refused(tmp_path, monkeypatch, web_server, status, body, message):
     monkeypatch.setenv(MIRROR_VARIABLE, web_server(lambda request: (status, {}, body)))
@@ -41,13 +45,26 @@ def test_what_is_not_the_data_is_refused(tmp_path, monkeypatch, web_server, stat
 
 
 def test_quickstart_downloads_and_replaces_the_demo(workspace, cli, monkeypatch, web_server):
-    treatments = [f"drug {c};C{c:06};disease {d};MESH:D{d:06};therapeutic;1" for d in range(12) for c in range(d, d + 4)]
+    treatments = [
+        f"drug {c};C{c:06};disease {d};MESH:D{d:06};therapeutic;1" for d in range(12) for c in range(d, d + 4)
+    ]
     served = {
         "CTD_curated_chemicals_diseases.tsv.gz": samples.ctd(samples.CHEMICAL_DISEASE, *treatments),
-        "en_product1.xml": samples.product1(*(samples.disorder(d, f"disease {d}", references=[("MeSH", f"D{d:06}", "E")]) for d in range(12))),
+        "en_product1.xml": samples.product1(
+            *(samples.disorder(d, f"disease {d}", references=[("MeSH", f"D{d:06}", "E")]) for d in range(12))
+        ),
         "en_product6.xml": samples.ORPHANET_FILES["genes.xml"],
     }
-    monkeypatch.setenv(MIRROR_VARIABLE, web_server(lambda request: (200, {}, served.get(request.path[1:], samples.CTD_FILES["diseases.tsv"]).encode())))
+    monkeypatch.setenv(
+        MIRROR_VARIABLE,
+        web_server(
+            lambda request: (
+                200,
+                {},
+                served.get(request.path[1:], samples.CTD_FILES["diseases.tsv"]).encode(),
+            )
+        ),
+    )
     assert "graphkg browser" in cli("demo")
     first = cli.json("quickstart")
     assert cli.json("quickstart") == first

@@ -19,7 +19,9 @@ def test_ranking_agrees_with_pykeen(seed):
 
     random = np.random.default_rng(seed)
     scores = random.integers(6, size=(4, 30)).astype(np.float32)
-    true = pd.DataFrame(np.argwhere(random.random(scores.shape) < 0.2), columns=["tail", "head"]).assign(relation=0)
+    true = pd.DataFrame(np.argwhere(random.random(scores.shape) < 0.2), columns=["tail", "head"]).assign(
+        relation=0
+    )
     asked = true.iloc[::2]
     ours = ranking.metrics(ranking.ranks(lambda queries: scores[queries], asked, true, np.arange(30)), true)
 
@@ -31,7 +33,11 @@ def test_ranking_agrees_with_pykeen(seed):
     batch = torch.tensor(asked[["head", "relation", "tail"]].to_numpy())
     evaluator.process_scores_(batch, "head", torch.tensor(rows), torch.tensor(own)[:, None])
     theirs = evaluator.finalize()
-    for name, key in (("mrr", "inverse_harmonic_mean_rank"), ("hits_at_1", "hits_at_1"), ("hits_at_10", "hits_at_10")):
+    for name, key in (
+        ("mrr", "inverse_harmonic_mean_rank"),
+        ("hits_at_1", "hits_at_1"),
+        ("hits_at_10", "hits_at_10"),
+    ):
         assert ours[name] == pytest.approx(theirs.get_metric(f"head.realistic.{key}"), abs=1e-6)
     assert ours["intervals"]["mrr"][0] <= ours["mrr"] <= ours["intervals"]["mrr"][1]
 
@@ -56,7 +62,9 @@ def test_classification_agrees_with_scikit_learn(seed):
     assert ours["f1"] == pytest.approx(reference.f1_score(labels, said))
     assert ours["auroc"] == pytest.approx(reference.roc_auc_score(labels, scores))
     assert ours["auprc"] == pytest.approx(reference.average_precision_score(labels, scores))
-    assert [ours["confusion"][key] for key in ("tn", "fp", "fn", "tp")] == reference.confusion_matrix(labels, said).ravel().tolist()
+    assert [ours["confusion"][key] for key in ("tn", "fp", "fn", "tp")] == reference.confusion_matrix(
+        labels, said
+    ).ravel().tolist()
     sure = scores >= classification.threshold_for_precision(scores, labels, 0.8)
     assert not sure.any() or labels[sure].mean() >= 0.8
 
@@ -71,7 +79,9 @@ def test_calibration_recovers_a_low_base_rate_from_a_weighted_sample():
     scores = random.normal(size=200_000)
     labels = random.random(len(scores)) < 1 / (1 + np.exp(7 - 2 * scores))
     kept = labels | (random.random(len(scores)) < 0.05)
-    sample = pd.DataFrame({"score": scores, "study": 0.0, "label": labels, "weight": np.where(labels, 1, 20)})[kept]
+    sample = pd.DataFrame(
+        {"score": scores, "study": 0.0, "label": labels, "weight": np.where(labels, 1, 20)}
+    )[kept]
     fitted = Calibration.fit(sample)
     assert (fitted.score, fitted.intercept) == pytest.approx((2, -7), abs=0.2)
     assert reliability(fitted, sample)["mean_probability"] == pytest.approx(labels.mean(), rel=0.1)

@@ -1,12 +1,12 @@
 import gzip
 import zipfile
 
-import generate
 import pytest
-import samples
 from hypothesis import given
 from hypothesis import strategies as st
 
+import generate
+import samples
 from graphkg import GraphkgError
 from graphkg_loaders import gnbr, obo
 from graphkg_loaders.files import find
@@ -49,15 +49,24 @@ def test_ctd(tmp_path):
 def test_orphanet(tmp_path):
     nodes, edges, _ = read("orphanet", samples.folder(tmp_path, "orphanet"))
     assert {key for key, node in nodes.items() if node.get("rare")} == {f"ORPHA:{n}" for n in (586, 5, 6, 7)}
-    assert {tail for head, kind, tail in edges if (head, kind) == ("ORPHA:586", "SAME_AS")} == {"MESH:D003550"}
-    assert {("ORPHA:586", "IS_A", "ORPHA:2"), ("ORPHA:7", "IS_A", "ORPHA:2"), ("ORPHA:7", "NARROWER_THAN", "MESH:D008171")} < set(edges)
+    assert {tail for head, kind, tail in edges if (head, kind) == ("ORPHA:586", "SAME_AS")} == {
+        "MESH:D003550"
+    }
+    assert {
+        ("ORPHA:586", "IS_A", "ORPHA:2"),
+        ("ORPHA:7", "IS_A", "ORPHA:2"),
+        ("ORPHA:7", "NARROWER_THAN", "MESH:D008171"),
+    } < set(edges)
     assert edges["HGNC:1884", "CAUSAL_MUTATION", "ORPHA:586"]["pmids"] == ["11", "12"]
     assert edges["hgnc.symbol:ABC1", "CANDIDATE_GENE_TESTED", "ORPHA:7"]["support"] == 0.5
 
 
 def test_the_newest_release_wins_a_record_whatever_its_encoding(tmp_path):
     old = samples.product1(
-        samples.disorder(1, "Old", references=[("MeSH", "D000001", "E")]), samples.disorder(2, "Beh\xe7et"), year=2020, encoding="ISO-8859-1"
+        samples.disorder(1, "Old", references=[("MeSH", "D000001", "E")]),
+        samples.disorder(2, "Beh\xe7et"),
+        year=2020,
+        encoding="ISO-8859-1",
     )
     samples.write(tmp_path / "z.xml", old, "latin-1")
     samples.write(tmp_path / "a.xml", samples.product1(samples.disorder(1, "New")))
@@ -72,8 +81,15 @@ def test_mesh(tmp_path):
         ("MESH:D001241", "HAS_ROLE", "MESH:D000700"),
         ("MESH:C000007", "MAPPED_TO", "MESH:D008171"),
     }
-    assert [nodes[f"MESH:{ui}"]["type"] for ui in ("D001241", "D000700", "C000007")] == ["Chemical", "Role", "Disease"]
-    assert (nodes["MESH:D001241"]["definition"], nodes["MESH:D001241"]["synonyms"]) == ("About Aspirin.", ["Aspirin, other name"])
+    assert [nodes[f"MESH:{ui}"]["type"] for ui in ("D001241", "D000700", "C000007")] == [
+        "Chemical",
+        "Role",
+        "Disease",
+    ]
+    assert (nodes["MESH:D001241"]["definition"], nodes["MESH:D001241"]["synonyms"]) == (
+        "About Aspirin.",
+        ["Aspirin, other name"],
+    )
 
 
 def test_xml_entities_are_never_resolved(tmp_path):
@@ -90,7 +106,10 @@ def test_chebi(tmp_path):
     assert acid["definition"] == 'A made-up (1<->1) "acid".'
     assert acid["synonyms"] == ["Off!", 'the "old" quotes']
     assert (acid["smiles"], acid["charge"], acid["xrefs"]) == ("C/C=C\\C", 0, ["CAS:50-78-2"])
-    assert (nodes["CHEBI:13719"]["name"], nodes["CHEBI:13719"]["charge"]) == ("2-{acetyl}salicylate", -1)
+    assert (nodes["CHEBI:13719"]["name"], nodes["CHEBI:13719"]["charge"]) == (
+        "2-{acetyl}salicylate",
+        -1,
+    )
     assert (nodes["CHEBI:35480"]["name"], nodes["CHEBI:35480"]["type"]) == ("63442", "Role")
     assert nodes["CHEBI:27189"]["obsolete"]
     assert nodes["CHEBI:999999"]["record_type"] == "undefined"
@@ -151,17 +170,44 @@ def test_gnbr_needs_both_parts(tmp_path):
 
 def test_relation_names_stay_apart():
     spelt = ["is a", "isA", "E+", "E-", "E", "side-effect"]
-    assert list(map(relation_type, spelt)) == ["IS_A", "IS_A", "E_PLUS", "E_MINUS", "E", "SIDE_EFFECT"]
+    assert list(map(relation_type, spelt)) == [
+        "IS_A",
+        "IS_A",
+        "E_PLUS",
+        "E_MINUS",
+        "E",
+        "SIDE_EFFECT",
+    ]
 
 
 @pytest.mark.parametrize(
     ("publisher", "name", "content", "message"),
     [
-        ("ctd", "a.tsv", samples.CTD_FILES["diseases.tsv"][:-12].encode(), r"a.tsv, line 7: 2 columns instead of 6"),
-        ("ctd", "a.gz", gzip.compress(samples.CTD_FILES["diseases.tsv"].encode())[:-15], "a.gz: the file is truncated"),
+        (
+            "ctd",
+            "a.tsv",
+            samples.CTD_FILES["diseases.tsv"][:-12].encode(),
+            r"a.tsv, line 7: 2 columns instead of 6",
+        ),
+        (
+            "ctd",
+            "a.gz",
+            gzip.compress(samples.CTD_FILES["diseases.tsv"].encode())[:-15],
+            "a.gz: the file is truncated",
+        ),
         ("ctd", "CTD_diseases.tsv.gz", b"<!DOCTYPE html><html>Sorry", "HTML page"),
-        ("orphanet", "a.xml", samples.ORPHANET_FILES["nomenclature.xml"][:-99].encode(), r"a.xml, line \d+: the XML is truncated"),
-        ("chebi", "a.obo", samples.CHEBI.partition("Off!")[0].encode(), "a.obo, line 4: unclosed quotes"),
+        (
+            "orphanet",
+            "a.xml",
+            samples.ORPHANET_FILES["nomenclature.xml"][:-99].encode(),
+            r"a.xml, line \d+: the XML is truncated",
+        ),
+        (
+            "chebi",
+            "a.obo",
+            samples.CHEBI.partition("Off!")[0].encode(),
+            "a.obo, line 4: unclosed quotes",
+        ),
         ("sssom", "a.tsv", samples.sssom("mesh:D1;skos:exa").encode(), "a.tsv, line 3"),
         ("mesh", "desc2026.xml", b"", "empty"),
     ],

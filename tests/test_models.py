@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import samples
-from conftest import load_sample, rows
 
 import graphkg
+import samples
+from conftest import load_sample, rows
 from graphkg import GraphkgError
 from graphkg.datasets.dataset import TRIPLE
 from graphkg.models import MODELS, model_class
@@ -38,7 +38,13 @@ def datasets(module_workspace, tmp_path_factory):
     graphkg.dataset_rare(workspace, "strict")
     graphkg.dataset_rare(workspace, "paper", protocol="paper")
     graphkg.export_dataset(workspace, "strict", folder)
-    graphkg.dataset_import(workspace, "imported", *(folder / f"{s}.tsv" for s in ("train", "valid", "test")), "treats", folder / "entities.tsv")
+    graphkg.dataset_import(
+        workspace,
+        "imported",
+        *(folder / f"{s}.tsv" for s in ("train", "valid", "test")),
+        "treats",
+        folder / "entities.tsv",
+    )
     graphkg.load(workspace, "chebi", samples.write(folder / "c.obo", samples.ontology()))
     graphkg.dataset_chebi(workspace, "chebi", 3)
     return workspace
@@ -46,7 +52,10 @@ def datasets(module_workspace, tmp_path_factory):
 
 def built(workspace, dataset, model, **settings):
     kind = model_class(model)
-    return kind(graphkg.read_dataset(workspace, dataset).training(), kind.settings_class.parse(SETTINGS[model] | settings))
+    return kind(
+        graphkg.read_dataset(workspace, dataset).training(),
+        kind.settings_class.parse(SETTINGS[model] | settings),
+    )
 
 
 def test_no_model_escapes_the_contract():
@@ -75,20 +84,32 @@ def test_contract(datasets, model, dataset, tmp_path):
     assert bool(metrics["ranking"]) == (dataset != "chebi" and model != "llm")
 
     scored = graphkg.score(workspace, name, [] if dataset == "chebi" else ["cystic fibrosis"], top=3)
-    stored = rows(workspace, "MATCH (h)-[p:PREDICTED {run: $run}]->(t) RETURN h.id, p.relation, t.id, p.score, p.probability, p.rank", run=name)
+    stored = rows(
+        workspace,
+        "MATCH (h)-[p:PREDICTED {run: $run}]->(t) RETURN h.id, p.relation, t.id, p.score, p.probability, p.rank",
+        run=name,
+    )
     assert stored
     assert sorted(stored) == sorted(map(tuple, scored.dropna(subset="score").iloc[:, :6].to_numpy()))
     assert scored["probability"].dropna().between(0, 1).all()
 
     asked = trained.dataset.with_ids(valid.iloc[::-1].head(4))[TRIPLE]
     asked.to_csv(tmp_path / "asked.csv", index=False)
-    np.testing.assert_allclose(graphkg.score(workspace, name, triples=tmp_path / "asked.csv")["score"], before_saving[::-1][:4], atol=1e-4)
+    np.testing.assert_allclose(
+        graphkg.score(workspace, name, triples=tmp_path / "asked.csv")["score"],
+        before_saving[::-1][:4],
+        atol=1e-4,
+    )
 
     asked.assign(head="something never seen").head(1).to_csv(tmp_path / "new.csv", index=False)
     if trained.model.reads_names:
-        assert graphkg.score(workspace, name, triples=tmp_path / "new.csv")["head_name"].tolist() == ["something never seen"]
+        assert graphkg.score(workspace, name, triples=tmp_path / "new.csv")["head_name"].tolist() == [
+            "something never seen"
+        ]
     else:
-        with pytest.raises(GraphkgError, match=r"new\.csv, line 2: No entity is called 'something never seen'"):
+        with pytest.raises(
+            GraphkgError, match=r"new\.csv, line 2: No entity is called 'something never seen'"
+        ):
             graphkg.score(workspace, name, triples=tmp_path / "new.csv")
 
 

@@ -1,15 +1,18 @@
 import numpy as np
-import samples
-from conftest import load_sample, rows
 
 import graphkg
+import samples
+from conftest import load_sample, rows
 
 
 def test_the_ranker_uses_any_relation_and_names_it_in_its_reasons(workspace, tmp_path):
     random = np.random.default_rng(0)
     pairs = [(c, d) for d in range(120) for c in random.choice(300, 2, replace=False)]
     text = "".join(f"C:{c}\ttreats\tD:{d}\nC:{c}\tzaps\tX:{d}\nD:{d}\tneeds\tX:{d}\n" for c, d in pairs)
-    entities = samples.write(tmp_path / "e.tsv", "id\ttype\trare\n" + "".join(f"D:{d}\tDisease\t1\nX:{d}\tWidget\t0\n" for d in range(120)))
+    entities = samples.write(
+        tmp_path / "e.tsv",
+        "id\ttype\trare\n" + "".join(f"D:{d}\tDisease\t1\nX:{d}\tWidget\t0\n" for d in range(120)),
+    )
     graphkg.load_triples(workspace, samples.write(tmp_path / "t.tsv", text), entities)
     graphkg.dataset_rare(workspace, "d", split="cold")
     graphkg.train(workspace, "d", "r")
@@ -31,4 +34,6 @@ def test_later_loads_do_not_change_a_run(workspace, tmp_path):
     assert graphkg.score(workspace, "again").equals(before)
     alone = graphkg.score(workspace, "r", ["ORPHA:586"], top=15)
     assert alone["head"].tolist() == before.query("tail == 'MESH:D003550'")["head"].head(15).tolist()
-    assert rows(workspace, "MATCH ()-[p:PREDICTED {run: 'r'}]->({id: 'MESH:D003550'}) RETURN count(p)") == [(15,)]
+    assert rows(workspace, "MATCH ()-[p:PREDICTED {run: 'r'}]->({id: 'MESH:D003550'}) RETURN count(p)") == [
+        (15,)
+    ]

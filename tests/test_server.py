@@ -8,13 +8,13 @@ import sys
 import threading
 import time
 
-import generate
 import psutil
 import pytest
+
+import generate
+import graphkg
 import samples
 from conftest import environment_of, graph_of, load_sample, rows
-
-import graphkg
 from graphkg import GraphkgError
 from graphkg.db import jars
 from graphkg.db.writer import Writer
@@ -26,7 +26,9 @@ KEPT = "MATCH ()-[r:REVIEWED|PREDICTED|EXAMPLE]->() RETURN type(r), count(r) ORD
 def start(workspace, *arguments, **variables):
     command = [sys.executable, "-m", "graphkg", *map(str, arguments)]
     environment = os.environ | environment_of(workspace) | variables
-    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def with_results(workspace):
@@ -83,7 +85,10 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
     files, states = two_releases(workspace, tmp_path, 60_000)
     kept = rows(workspace, KEPT)
     for number, delay in enumerate((0.0, 0.5)):
-        store, loading = workspace.store, start(workspace, "load", "triples", files[number], "--source", "big")
+        store, loading = (
+            workspace.store,
+            start(workspace, "load", "triples", files[number], "--source", "big"),
+        )
         wait_for_pending(store, loading)
         time.sleep(delay)
         psutil.Process(workspace.server.status().pid).kill()
@@ -109,7 +114,10 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
 
 def test_a_load_cut_off_at_any_transaction_is_old_or_new(workspace, tmp_path, monkeypatch):
     with_results(workspace)
-    old = samples.write(tmp_path / "old.tsv", "a\tlikes\tb\nb\tlikes\tc\nc\tsees\td\nMESH:D003550\tsame as\tORPHA:586\n")
+    old = samples.write(
+        tmp_path / "old.tsv",
+        "a\tlikes\tb\nb\tlikes\tc\nc\tsees\td\nMESH:D003550\tsame as\tORPHA:586\n",
+    )
     new = samples.write(tmp_path / "new.tsv", "a\tlikes\tb\t0.5\nb\tlikes\tc\ne\thears\tf\n")
     states = []
     for file in (new, old):
@@ -143,7 +151,10 @@ def test_a_killed_or_interrupted_command_leaves_a_whole_graph(workspace, tmp_pat
     files, states = two_releases(workspace, tmp_path, 60_000)
     kept = rows(workspace, KEPT)
     for number, delay in enumerate((0.0, 0.1, 0.2, 0.35, 0.5, 0.7)):
-        store, loading = workspace.store, start(workspace, "load", "triples", files[number % 2], "--source", "big")
+        store, loading = (
+            workspace.store,
+            start(workspace, "load", "triples", files[number % 2], "--source", "big"),
+        )
         wait_for_pending(store, loading)
         time.sleep(delay)
         loading.send_signal(signal.SIGINT if number == 1 else signal.SIGKILL)

@@ -3,16 +3,16 @@ import io
 
 import pandas as pd
 import pytest
-import samples
 from hypothesis import given
 from hypothesis import strategies as st
 
+import samples
 from graphkg import GraphkgError
 from graphkg.files import write_table
 from graphkg_loaders.sheets import read_names
 from graphkg_loaders.triples import read_triples
 
-ROWS = [["007", "TREATS", "NA", 0.5], ["2,4-D", "IS_A", "Crohn's \"disease\"", 1.0]]
+ROWS = [["007", "TREATS", "NA", 0.5], ["2,4-D", "IS_A", 'Crohn\'s "disease"', 1.0]]
 CLEAN = 'head\trelation\ttail\tsupport\n007\ttreats\tNA\t0.5\n2,4-D\tis_a\tCrohn\'s "disease"\t\n'
 
 
@@ -41,7 +41,10 @@ def test_a_table_as_people_save_it(tmp_path, text):
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".csv", ".tsv"])
 def test_what_is_written_is_read_back(tmp_path, suffix):
-    write_table(pd.DataFrame(ROWS, columns=["head", "relation", "tail", "support"]), path := tmp_path / f"t{suffix}")
+    write_table(
+        pd.DataFrame(ROWS, columns=["head", "relation", "tail", "support"]),
+        path := tmp_path / f"t{suffix}",
+    )
     assert read(path) == ROWS
 
 
@@ -77,7 +80,9 @@ NAMES = st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1
 @given(st.lists(st.tuples(NAMES, NAMES), min_size=1, max_size=5), st.sampled_from(",;\t"))
 def test_any_name_survives(tmp_path_factory, pairs, separator):
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([("head", "relation", "tail"), *((h, "treats", t) for h, t in pairs)])
+    csv.writer(text, delimiter=separator).writerows(
+        [("head", "relation", "tail"), *((h, "treats", t) for h, t in pairs)]
+    )
     path = samples.write(tmp_path_factory.getbasetemp() / "any.txt", text.getvalue())
     assert [(row[0], row[2]) for row in read(path)] == pairs
 

@@ -2,10 +2,10 @@ import re
 from importlib import resources
 
 import pytest
-import samples
-from conftest import graph_of, load_sample, rows
 
 import graphkg
+import samples
+from conftest import graph_of, load_sample, rows
 from graphkg import GraphkgError
 from graphkg.db import identity, lookup
 from graphkg.db.connection import cypher
@@ -25,7 +25,13 @@ def test_neither_order_nor_repetition_changes_the_graph(workspace, tmp_path):
     first = graph_of(workspace)
     assert {s.status for report in load_all(workspace, tmp_path) for s in report.sources} == {"unchanged"}
     for name in samples.ALL_FILES:
-        assert sum(s.added + s.removed for s in graphkg.load(workspace, name, tmp_path / name, replace=True).sources) == 0
+        assert (
+            sum(
+                s.added + s.removed
+                for s in graphkg.load(workspace, name, tmp_path / name, replace=True).sources
+            )
+            == 0
+        )
     assert graph_of(workspace) == first
     for name in list(workspace.store.sources()):
         graphkg.unload(workspace, name)
@@ -37,13 +43,26 @@ def test_neither_order_nor_repetition_changes_the_graph(workspace, tmp_path):
 def test_sources_meet_through_identity(workspace, tmp_path):
     report = load_all(workspace, tmp_path)[-1]
     canonical = dict(rows(workspace, "MATCH (n:Entity) RETURN n.id, n.canonical"))
-    assert [canonical[i] for i in ("ORPHA:586", "HGNC:1884", "CHEBI:15365")] == ["MESH:D003550", "NCBIGene:1080", "MESH:D001241"]
+    assert [canonical[i] for i in ("ORPHA:586", "HGNC:1884", "CHEBI:15365")] == [
+        "MESH:D003550",
+        "NCBIGene:1080",
+        "MESH:D001241",
+    ]
     assert report.conflicts == [["MESH:C000001", "MESH:C000002", "ORPHA:6"]]
     assert canonical["ORPHA:6"] == "ORPHA:6"
-    assert rows(workspace, "MATCH (n:RareDisease {id: 'MESH:C999999'}) RETURN n.name") == [("Retired in MeSH",)]
+    assert rows(workspace, "MATCH (n:RareDisease {id: 'MESH:C999999'}) RETURN n.name") == [
+        ("Retired in MeSH",)
+    ]
     assert rows(workspace, "MATCH (n:Entity) WHERE n.name IS NULL RETURN n.id") == []
 
-    graphkg.load(workspace, "sssom", samples.write(tmp_path / "no.tsv", samples.sssom("chebi:15365;skos:exactMatch;Not;mesh:D001241", name="no")))
+    graphkg.load(
+        workspace,
+        "sssom",
+        samples.write(
+            tmp_path / "no.tsv",
+            samples.sssom("chebi:15365;skos:exactMatch;Not;mesh:D001241", name="no"),
+        ),
+    )
     assert lookup.resolve(workspace.store, "CHEBI:2890").id == "CHEBI:15365"
 
 
@@ -55,9 +74,21 @@ def test_a_negation_holds_across_a_chain():
 def test_lookup(workspace, tmp_path):
     load_all(workspace, tmp_path)
     store = workspace.store
-    for text in ("cystic  FIBROSIS", "Mucoviscidosis", "mesh:d003550", "D003550", "Orphanet:586", "UMLS:C0010674", "DOID:1485"):
+    for text in (
+        "cystic  FIBROSIS",
+        "Mucoviscidosis",
+        "mesh:d003550",
+        "D003550",
+        "Orphanet:586",
+        "UMLS:C0010674",
+        "DOID:1485",
+    ):
         assert lookup.resolve(store, text, "Disease").id == "MESH:D003550"
-    assert lookup.resolve(store, "CAS:50-78-2").id == lookup.resolve(store, 'the "old" quotes').id == "MESH:D001241"
+    assert (
+        lookup.resolve(store, "CAS:50-78-2").id
+        == lookup.resolve(store, 'the "old" quotes').id
+        == "MESH:D001241"
+    )
     with pytest.raises(AmbiguousNameError, match=r"Cystic Fibrosis \(MESH:D003550\); Lung Diseases"):
         lookup.resolve(store, "CF")
     with pytest.raises(NotFoundError, match="Did you mean: Cystic Fibrosis"):
@@ -68,10 +99,26 @@ def test_lookup(workspace, tmp_path):
 
 
 def test_names_stay_text(workspace, tmp_path):
-    names = ["nan", "NA", "na", "null", "007", "1e5", "Crohn's", 'say "hi"', "`}) DETACH DELETE n //", "-"]
+    names = [
+        "nan",
+        "NA",
+        "na",
+        "null",
+        "007",
+        "1e5",
+        "Crohn's",
+        'say "hi"',
+        "`}) DETACH DELETE n //",
+        "-",
+    ]
     path = samples.write(tmp_path / "odd.tsv", "".join(f"{name}\tx`y) z\tmesh:D000001\n" for name in names))
     graphkg.load_triples(workspace, path)
-    assert sorted(rows(workspace, "MATCH (n)-[:X_Y_Z {source: 'odd.tsv'}]->({id: 'MESH:D000001'}) RETURN n.name")) == sorted((n,) for n in names)
+    assert sorted(
+        rows(
+            workspace,
+            "MATCH (n)-[:X_Y_Z {source: 'odd.tsv'}]->({id: 'MESH:D000001'}) RETURN n.name",
+        )
+    ) == sorted((n,) for n in names)
     assert [lookup.resolve(workspace.store, name).name for name in names] == names
 
 
@@ -79,10 +126,17 @@ def test_a_new_release_drops_only_what_it_dropped(workspace, tmp_path):
     graphkg.load_triples(workspace, edges_file(tmp_path / "other.tsv", 3))
     graphkg.load_triples(workspace, edges_file(tmp_path / "v1.tsv", 10), source="mine")
     graphkg.review(workspace, "accept", "mine:a0", "mine:b0", relation="likes")
-    (loaded,) = graphkg.load_triples(workspace, edges_file(tmp_path / "v2.tsv", 11, start=2), source="mine").sources
+    (loaded,) = graphkg.load_triples(
+        workspace, edges_file(tmp_path / "v2.tsv", 11, start=2), source="mine"
+    ).sources
     assert (loaded.added, loaded.removed) == (1, 2)
-    assert dict(rows(workspace, "MATCH ()-[r:LIKES]->() RETURN r.source, count(*)")) == {"mine": 9, "other.tsv": 3}
-    assert rows(workspace, "MATCH (n:Entity) WHERE n.id IN ['mine:a0', 'mine:a1'] RETURN n.id, n.retired") == [("mine:a0", True)]
+    assert dict(rows(workspace, "MATCH ()-[r:LIKES]->() RETURN r.source, count(*)")) == {
+        "mine": 9,
+        "other.tsv": 3,
+    }
+    assert rows(
+        workspace, "MATCH (n:Entity) WHERE n.id IN ['mine:a0', 'mine:a1'] RETURN n.id, n.retired"
+    ) == [("mine:a0", True)]
     assert len(graphkg.reviews(workspace)) == 1
     graphkg.load_triples(workspace, tmp_path / "v1.tsv", source="mine")
     assert rows(workspace, "MATCH (n {retired: true}) RETURN n.id") == []

@@ -23,10 +23,23 @@ from graphkg_loaders.ids import relation_type
 from graphkg_loaders.sheets import refuse
 from graphkg_loaders.triples import read_triples
 
-_COLUMNS = ["line", "head", "head_name", "relation", "tail", "tail_name", "verdict", "reason", "probability", "run"]
+_COLUMNS = [
+    "line",
+    "head",
+    "head_name",
+    "relation",
+    "tail",
+    "tail_name",
+    "verdict",
+    "reason",
+    "probability",
+    "run",
+]
 
 
-def _positions(workspace: Workspace, ontology: Ontology, texts: list[str]) -> tuple[dict[str, int], dict[str, tuple[str, str]]]:
+def _positions(
+    workspace: Workspace, ontology: Ontology, texts: list[str]
+) -> tuple[dict[str, int], dict[str, tuple[str, str]]]:
     """Each usable term's row in the ontology, and the verdict and reason for each other one."""
     matcher = Matcher(workspace.store, ontology.entities)
     positions, problems = {}, {}
@@ -35,11 +48,20 @@ def _positions(workspace: Workspace, ontology: Ontology, texts: list[str]) -> tu
         if len(found) == 1:
             positions[text] = found[0]
         elif found:
-            problems[text] = "review", f"ambiguous: {text} could be {', '.join(term.id for term in others)}"
+            problems[text] = (
+                "review",
+                f"ambiguous: {text} could be {', '.join(term.id for term in others)}",
+            )
         elif others:
             # A term with no edges yet is a term all the same.
             positions[text] = len(ontology.entities)
-            ontology.entities.loc[len(ontology.entities)] = [others[0].id, others[0].name, "", False, ""]
+            ontology.entities.loc[len(ontology.entities)] = [
+                others[0].id,
+                others[0].name,
+                "",
+                False,
+                "",
+            ]
         else:
             problems[text] = "reject", f"unknown term: {text}"
     ids = ontology.entities["id"].iloc[list(positions.values())]
@@ -47,7 +69,10 @@ def _positions(workspace: Workspace, ontology: Ontology, texts: list[str]) -> tu
     for text, term in zip(list(positions), ids, strict=True):
         if row := retired.get(term):
             successor = f"; use {', '.join(row['replaced_by'])}" if row["replaced_by"] else ""
-            problems[text] = "reject", f"{'obsolete' if row['obsolete'] else 'unknown'} term: {text}{successor}"
+            problems[text] = (
+                "reject",
+                f"{'obsolete' if row['obsolete'] else 'unknown'} term: {text}{successor}",
+            )
             del positions[text]
     return positions, problems
 
@@ -57,12 +82,28 @@ def _exact(ontology: Ontology, triples: pd.DataFrame) -> pd.DataFrame:
     mirrors = ontology.mirrored(triples)
     tests = [
         (ontology.stated(triples), "accept", "already stated"),
-        (triples["head"] == triples["tail"], "reject", "would make a cycle: both terms are the same"),
-        (triples.index.isin(mirrors.index[ontology.stated(mirrors)]), "accept", "entailed by its mirror statement"),
-        (ontology.makes_cycle(triples) & ontology.stated(swapped(triples)), "reject", "reversed: the opposite is stated, so this would make a cycle"),
+        (
+            triples["head"] == triples["tail"],
+            "reject",
+            "would make a cycle: both terms are the same",
+        ),
+        (
+            triples.index.isin(mirrors.index[ontology.stated(mirrors)]),
+            "accept",
+            "entailed by its mirror statement",
+        ),
+        (
+            ontology.makes_cycle(triples) & ontology.stated(swapped(triples)),
+            "reject",
+            "reversed: the opposite is stated, so this would make a cycle",
+        ),
         (ontology.makes_cycle(triples), "reject", "would make a cycle"),
         (ontology.stated(swapped(triples)), "reject", "reversed: the opposite is stated"),
-        (ontology.entailment.holds(triples), "accept", "entailed by the hierarchy, so it need not be added"),
+        (
+            ontology.entailment.holds(triples),
+            "accept",
+            "entailed by the hierarchy, so it need not be added",
+        ),
     ]
     which = np.select([np.asarray(test, bool) for test, *_ in tests], range(len(tests)), -1)
     answers = pd.DataFrame([answer for _, *answer in tests], columns=["verdict", "reason"])
@@ -72,7 +113,9 @@ def _exact(ontology: Ontology, triples: pd.DataFrame) -> pd.DataFrame:
 def _for_run(workspace: Workspace, run: Run, statements: pd.DataFrame) -> tuple[Trained, pd.DataFrame]:
     """The run, and those of the statements that it can score, in its own numbering."""
     acid = statements["relation"] == ACID_OF
-    turned = statements[acid].rename(columns={"head": "tail", "tail": "head", "head_name": "tail_name", "tail_name": "head_name"})
+    turned = statements[acid].rename(
+        columns={"head": "tail", "tail": "head", "head_name": "tail_name", "tail_name": "head_name"}
+    )
     statements = pd.concat([statements[~acid], turned.assign(relation="IS_CONJUGATE_BASE_OF")])
     known = pd.read_parquet(records.folder_of(workspace, run) / "entities.parquet")["id"]
     names = pd.concat([statements.set_index(end)[f"{end}_name"] for end in ("head", "tail")])
@@ -92,9 +135,15 @@ def _by_model(workspace: Workspace, run: Run, statements: pd.DataFrame, precisio
     scores = trained.model.score(triples).astype(float) if len(triples) else np.empty(0)
     valid = pd.read_parquet(records.folder_of(workspace, run) / records.VALID_SCORES).dropna()
     true, held = valid["label"].to_numpy(bool), valid["score"].to_numpy(float)
-    high, low = threshold_for_precision(held, true, precision), -threshold_for_precision(-held, ~true, precision)
+    high, low = (
+        threshold_for_precision(held, true, precision),
+        -threshold_for_precision(-held, ~true, precision),
+    )
     sure = [scores >= max(high, run.threshold), (scores <= low) & (scores < run.threshold)]
-    reasons = [f"{run.model}: {word}, at {precision:.4g} precision on validation data" for word in ("likely true", "likely false")]
+    reasons = [
+        f"{run.model}: {word}, at {precision:.4g} precision on validation data"
+        for word in ("likely true", "likely false")
+    ]
     columns = {
         "verdict": np.select(sure, ["accept", "reject"], "review"),
         "reason": np.select(sure, reasons, f"{run.model}: uncertain"),
@@ -115,7 +164,9 @@ def _by_llm(workspace: Workspace, run: Run, uncertain: pd.DataFrame, budget: int
     verdicts = trained.model.verdicts(triples)
     settled = (verdicts == verdicts[:, :1]).all(axis=1)
     said = np.where(verdicts[settled, 0] == 1, "accept", "reject")
-    return pd.DataFrame({"verdict": said, "reason": f"{run.name}: every answer agreed"}, triples.index[settled])
+    return pd.DataFrame(
+        {"verdict": said, "reason": f"{run.name}: every answer agreed"}, triples.index[settled]
+    )
 
 
 def curate_check(
@@ -142,10 +193,23 @@ def curate_check(
     table = table[["head", "tail"]].assign(relation=relation, line=table.index)
     note(f"Checking with the run {record.name}.")
     ontology = Ontology(workspace.store)
-    positions, problems = _positions(workspace, ontology, pd.concat([table["head"], table["tail"]]).unique().tolist())
+    positions, problems = _positions(
+        workspace, ontology, pd.concat([table["head"], table["tail"]]).unique().tolist()
+    )
     usable = table[table["head"].isin(positions) & table["tail"].isin(positions)]
-    triples = usable.assign(head=usable["head"].map(positions), relation=usable["relation"].map(ontology.number), tail=usable["tail"].map(positions)).astype(int)
-    result = table.assign(head_name="", tail_name="", verdict="review", reason=f"{record.name} cannot score this", probability=np.nan, run=record.name)
+    triples = usable.assign(
+        head=usable["head"].map(positions),
+        relation=usable["relation"].map(ontology.number),
+        tail=usable["tail"].map(positions),
+    ).astype(int)
+    result = table.assign(
+        head_name="",
+        tail_name="",
+        verdict="review",
+        reason=f"{record.name} cannot score this",
+        probability=np.nan,
+        run=record.name,
+    )
     result.update(ontology.named(triples))
     for line, head, tail in table.drop(usable.index)[["head", "tail"]].itertuples():
         result.loc[line, ["verdict", "reason"]] = problems.get(head) or problems[tail]

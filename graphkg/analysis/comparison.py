@@ -53,7 +53,11 @@ def _paired(one: pd.DataFrame, other: pd.DataFrame) -> list[dict[str, Any]]:
     for name in first:
         if name in second and len(difference := second[name] - first[name]):
             low, high = ranking.interval(difference, difference.index.to_frame()["tail"])
-            means = {"first": first[name].mean(), "second": second[name].mean(), "difference": difference.mean()}
+            means = {
+                "first": first[name].mean(),
+                "second": second[name].mean(),
+                "difference": difference.mean(),
+            }
             rows.append({"metric": name, **means, "low": low, "high": high, "examples": len(difference)})
     return rows
 
@@ -73,8 +77,9 @@ def compare(workspace: Workspace, first: str, second: str, top: int = 20) -> Com
 
     store = workspace.store
     before, after = (
-        pd.DataFrame(store.one("analysis/top_predictions", run=run.name, top=top), dtype=object)[[*_PAIR, "rank"]]
-        .rename(columns={"rank": f"{which}_rank"})
+        pd.DataFrame(store.one("analysis/top_predictions", run=run.name, top=top), dtype=object)[
+            [*_PAIR, "rank"]
+        ].rename(columns={"rank": f"{which}_rank"})
         for run, which in zip(runs, ("first", "second"), strict=True)
     )
     if runs[0].target and (before.empty or after.empty):

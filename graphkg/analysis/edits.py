@@ -13,7 +13,9 @@ from graphkg.progress import note
 from graphkg.workspace import PathLike, Workspace
 from graphkg_loaders.chebi import RELATIONS
 
-_CURIES = {name: spelling for spelling, name in RELATIONS.items() if ":" in spelling} | {"IS_A": "rdfs:subClassOf"}
+_CURIES = {name: spelling for spelling, name in RELATIONS.items() if ":" in spelling} | {
+    "IS_A": "rdfs:subClassOf"
+}
 
 
 def curate_export(workspace: Workspace, out: PathLike) -> pd.DataFrame:
@@ -43,7 +45,9 @@ def curate_export(workspace: Workspace, out: PathLike) -> pd.DataFrame:
             note(f"A ROBOT template cannot remove: {removals} removals are left out. KGCL has them.")
         edits = edits[edits["edit"] == "add"]
         used = sorted(edits["relation"].unique())
-        directives = {"ID": "ID"} | {name.lower(): "SC %" if name == "IS_A" else f"SC {_CURIES[name]} some %" for name in used}
+        directives = {"ID": "ID"} | {
+            name.lower(): "SC %" if name == "IS_A" else f"SC {_CURIES[name]} some %" for name in used
+        }
         rows = [{"ID": head, relation.lower(): tail} for head, relation, tail in edits[TRIPLE].to_numpy()]
         write_table(pd.DataFrame([directives, *rows]), path)
     return edits[["edit", "head", "head_name", "relation", "tail", "tail_name"]].reset_index(drop=True)

@@ -76,7 +76,9 @@ class Pair:
         )
 
 
-def direct(connection: Connection, entity: Entity, target: str, label: str = "GraphKG") -> defaultdict[str, Pair]:
+def direct(
+    connection: Connection, entity: Entity, target: str, label: str = "GraphKG"
+) -> defaultdict[str, Pair]:
     """By the id of each entity that this one touches."""
     pairs: defaultdict[str, Pair] = defaultdict(Pair)
     for edge in connection.read("analysis/direct", ids=entity.ids, label=label):

@@ -58,11 +58,16 @@ def edges_between(connection: Connection, pairs: list[list[str]]) -> defaultdict
     return found
 
 
-def evidence_paths(connection: Connection, chemical: str, disease: str, prediction: Row) -> list[EvidencePath]:
+def evidence_paths(
+    connection: Connection, chemical: str, disease: str, prediction: Row
+) -> list[EvidencePath]:
     """The paths that the ranker stored with a score; for other models, what the pair shares."""
     steps: list[Any] = []
     if isinstance(routes := prediction.get("routes"), str):
-        steps = [(route, via, share) for (route, share), via in zip(json.loads(routes), prediction["via"], strict=True)]
+        steps = [
+            (route, via, share)
+            for (route, share), via in zip(json.loads(routes), prediction["via"], strict=True)
+        ]
     if not steps:
         shared = connection.read("analysis/shared", pairs=[[chemical, disease]], limit=3)
         steps = [(None, row["id"], None) for row in shared]
@@ -89,7 +94,10 @@ def explain(workspace: Workspace, chemical: str, disease: str, run: str | None =
     """The paths behind a score, the evidence for and against, and what other runs and people say."""
     store = workspace.store
     record = records.choose(workspace, run, chebi=False)
-    head, tail = lookup.resolve(store, chemical, "Chemical"), lookup.resolve(store, disease, "Disease")
+    head, tail = (
+        lookup.resolve(store, chemical, "Chemical"),
+        lookup.resolve(store, disease, "Disease"),
+    )
     opinions = store.read("analysis/opinions", heads=head.ids, tails=tail.ids)
     predictions = [row["said"] for row in opinions if row["kind"] == "PREDICTED"]
     own = next((row for row in predictions if row["run"] == record.name), None)

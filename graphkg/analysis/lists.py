@@ -18,7 +18,18 @@ from graphkg.runs.records import Run
 from graphkg.workspace import PathLike, Workspace
 
 NOTICE = "Candidates are hypotheses for research, not advice on treatment."
-_COLUMNS = ["rank", "id", "name", "probability", "score", "status", "reason", "against", "verdict", "common"]
+_COLUMNS = [
+    "rank",
+    "id",
+    "name",
+    "probability",
+    "score",
+    "status",
+    "reason",
+    "against",
+    "verdict",
+    "common",
+]
 _KNOWN_COLUMNS = ["id", "name", "status", "papers", "sources", "against", "verdict", "rank"]
 _EVERYTHING = 10**9
 
@@ -87,19 +98,27 @@ def _own_list(connection: Connection, only: PathLike | Sequence[str]) -> set[str
         try:
             ids.add(lookup.only(connection, name, found[name], "Chemical").id)
         except GraphkgError as error:
-            raise error if isinstance(only, list | tuple) else InputError(path, str(error), line) from None
+            raise (error if isinstance(only, list | tuple) else InputError(path, str(error), line)) from None
     return ids
 
 
 def _filters(
-    connection: Connection, roles: Sequence[str], genes: Sequence[str], only: PathLike | Sequence[str] | None
+    connection: Connection,
+    roles: Sequence[str],
+    genes: Sequence[str],
+    only: PathLike | Sequence[str] | None,
 ) -> list[Callable[[list[str]], set[str]]]:
     """Each takes chemicals and gives those that pass."""
     tests: list[Callable[[list[str]], set[str]]] = []
     if roles:
         found = lookup.matches(connection, roles, "Role")
         # ChEBI and MeSH each have their own term for a role; a chemical may have either.
-        wanted = [i for text, m in found.items() for e in m or [lookup.only(connection, text, m, "Role")] for i in e.ids]
+        wanted = [
+            i
+            for text, m in found.items()
+            for e in m or [lookup.only(connection, text, m, "Role")]
+            for i in e.ids
+        ]
         tests.append(lambda ids: {i for i, has in evidence.roles_of(connection, ids, wanted).items() if has})
     if genes:
         resolved = [lookup.resolve(connection, gene, "Gene") for gene in genes]
@@ -148,12 +167,18 @@ def candidates(
     left_out: dict[str, str] = {}
     if informed and is_chemical:
         if not record.scored_all:
-            raise NotFoundError(f"Diseases for a chemical need every list: run `graphkg score {record.name}`.")
+            raise NotFoundError(
+                f"Diseases for a chemical need every list: run `graphkg score {record.name}`."
+            )
         rows = store.read("analysis/listing", run=record.name, ids=entity.ids, limit=top + len(pairs))
     elif informed:
         depth = _EVERYTHING if tests and not record.shortlist else top
         while True:
-            rows = listed(workspace, record, entity, depth) if depth < _EVERYTHING else _whole_list(workspace, record, entity)
+            rows = (
+                listed(workspace, record, entity, depth)
+                if depth < _EVERYTHING
+                else _whole_list(workspace, record, entity)
+            )
             kept, left_out = _sifted(store, rows, pairs, tests, everything, top)
             if len(kept) >= top or len(rows) < depth or tests:
                 break
@@ -165,9 +190,14 @@ def candidates(
     def judged(other: str) -> Row:
         return {key: getattr(pairs[other], key) for key in ("status", "against", "verdict")}
 
-    shown = [row | judged(row["id"]) | {"common": (entity.id if is_chemical else row["id"]) in record.common} for row in kept]
-    known = [
-        vars(pair) | judged(other) | {"id": other, "rank": ranks.get(other), "sources": ", ".join(pair.sources)}
+    shown = [
+        row | judged(row["id"]) | {"common": (entity.id if is_chemical else row["id"]) in record.common}
+        for row in kept
+    ]
+    known: list[Row] = [
+        vars(pair)
+        | judged(other)
+        | {"id": other, "rank": ranks.get(other), "sources": ", ".join(pair.sources)}
         for other, pair in pairs.items()
         if pair.treats
     ]

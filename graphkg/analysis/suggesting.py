@@ -55,10 +55,19 @@ def curate_suggest(
         from graphkg.models.placement import RELATIONS, Placement
 
     record = records.choose(workspace, run, chebi=True)
-    asked = list(dict.fromkeys([*([terms] if isinstance(terms, str) else terms), *(read_names(Path(names)) if names else [])]))
+    asked = list(
+        dict.fromkeys(
+            [
+                *([terms] if isinstance(terms, str) else terms),
+                *(read_names(Path(names)) if names else []),
+            ]
+        )
+    )
     relations = [relation_type(relation)] if relation else list(RELATIONS)
     if not asked or not set(relations) <= set(RELATIONS) or record.model != "curator":
-        raise GraphkgError("Suggestions need a term or --names, the relation is_a or has_role, and a curator run.")
+        raise GraphkgError(
+            "Suggestions need a term or --names, the relation is_a or has_role, and a curator run."
+        )
     target = check_table_path(Path(out)) if out else None
     note(f"Suggesting with the run {record.name}.")
     ontology = Ontology(workspace.store)
@@ -79,14 +88,24 @@ def curate_suggest(
                 best = best_columns(scores[None], top + _SPARE)[0]
                 best = best[np.isfinite(scores[best]) & (live[best] >= 0)]
                 if term in existing:
-                    triples = pd.DataFrame({"head": existing[term], "relation": ontology.number(name), "tail": live[best]})
+                    triples = pd.DataFrame(
+                        {
+                            "head": existing[term],
+                            "relation": ontology.number(name),
+                            "tail": live[best],
+                        }
+                    )
                     best = best[~ontology.entailment.holds(triples) & ~ontology.makes_cycle(triples)]
                 above: set[int] = set()
                 kept: list[int] = []
                 for column in best:
                     if len(kept) < top and live[column] not in above:
                         kept.append(column)
-                        above.update(ancestors.indices[ancestors.indptr[live[column]] : ancestors.indptr[live[column] + 1]])
+                        above.update(
+                            ancestors.indices[
+                                ancestors.indptr[live[column]] : ancestors.indptr[live[column] + 1]
+                            ]
+                        )
                 rows += [(term, name, column, scores[column], rank) for rank, column in enumerate(kept, 1)]
                 advance(1)
     table = pd.DataFrame(rows, columns=COLUMNS)

@@ -53,12 +53,24 @@ def _record(workspace: Workspace, table: pd.DataFrame, path: Path | None) -> pd.
 
 
 def review(
-    workspace: Workspace, verdict: str, head: str, tail: str, note: str = "", relation: str = "TREATS", by: str | None = None
+    workspace: Workspace,
+    verdict: str,
+    head: str,
+    tail: str,
+    note: str = "",
+    relation: str = "TREATS",
+    by: str | None = None,
 ) -> pd.DataFrame:
     """Record `accept` or `reject` for one statement."""
     if verdict.lower() not in VERDICTS:
         raise GraphkgError(f"A verdict is accept or reject, not {verdict!r}.")
-    row = {"head": head, "tail": tail, "verdict": VERDICTS[verdict.lower()], "note": note, "relation": relation}
+    row = {
+        "head": head,
+        "tail": tail,
+        "verdict": VERDICTS[verdict.lower()],
+        "note": note,
+        "relation": relation,
+    }
     return _record(workspace, pd.DataFrame([row | {"by": by or getpass.getuser()}]), None)
 
 
@@ -71,7 +83,11 @@ def review_file(workspace: Workspace, file: PathLike, by: str | None = None) -> 
         raise InputError(path, "no row has a verdict; fill a `verdict` column with accept or reject")
     verdict = table["verdict"].str.lower().map(VERDICTS)
     refuse(path, table["verdict"], verdict.isna(), "a verdict is accept or reject")
-    return _record(workspace, table.assign(verdict=verdict, by=table["by"].replace("", by or getpass.getuser())), path)
+    return _record(
+        workspace,
+        table.assign(verdict=verdict, by=table["by"].replace("", by or getpass.getuser())),
+        path,
+    )
 
 
 def reviews(workspace: Workspace, out: PathLike | None = None) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What every command shares: `--workspace`, `--json`, and printing its result."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -16,7 +17,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Workspace = Any  # importing the class would import the driver, and slow down --help
 WorkspaceOption = Annotated[
     Path | None,
-    typer.Option("--workspace", help="Holds the local database and the runs. Default: $GRAPHKG_WORKSPACE or ./.graphkg"),
+    typer.Option(
+        "--workspace",
+        help="Holds the local database and the runs. Default: $GRAPHKG_WORKSPACE or ./.graphkg",
+    ),
 ]
 _JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Top = Annotated[int, typer.Option(min=1, help="How many to keep.")]
@@ -28,7 +32,13 @@ Out = Annotated[Path | None, typer.Option(help="Also write a .tsv, .csv, .xlsx o
 
 def group(about: str) -> typer.Typer:
     # Rich's help formatter alone takes longer to import than the rest of `--help`.
-    return typer.Typer(help=about, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    return typer.Typer(
+        help=about,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
 
 
 def command(app: typer.Typer, name: str, view: str = "plain") -> Callable[[Function], Function]:
@@ -45,6 +55,8 @@ def command(app: typer.Typer, name: str, view: str = "plain") -> Callable[[Funct
             # Libraries print too, and stdout is for the result.
             with graphkg.Workspace(path) as opened, redirect_stdout(sys.stderr):
                 result = function(opened, **arguments)
+            if os.environ.get("RANK", "0") != "0":  # one of torchrun's other processes
+                return
             if as_json:
                 output.print_json(result)
             else:

@@ -15,7 +15,10 @@ dataset = group("Build and manage frozen datasets.")
 for name, commands in (("db", db), ("load", load), ("dataset", dataset)):
     app.add_typer(commands, name=name)
 
-Replace = Annotated[bool, Option("--replace", help="Load even if unchanged, or if over half of a source's edges would go.")]
+Replace = Annotated[
+    bool,
+    Option("--replace", help="Load even if unchanged, or if over half of a source's edges would go."),
+]
 Entities = Annotated[Path | None, Option(help="A table of id, name, type, rare, synonyms, definition.")]
 
 
@@ -28,7 +31,9 @@ def demo(workspace: Workspace) -> object:
 @command(app, "quickstart", "started")
 def quickstart(
     workspace: Workspace,
-    folder: Annotated[Path | None, Option("--from", help="Find the files here instead of downloading.")] = None,
+    folder: Annotated[
+        Path | None, Option("--from", help="Find the files here instead of downloading.")
+    ] = None,
 ) -> object:
     """Run the whole job on CTD and Orphanet."""
     return graphkg.quickstart(workspace, folder)
@@ -60,7 +65,9 @@ def backup(workspace: Workspace, file: Path) -> object:
 
 @command(db, "restore", "status")
 def restore(
-    workspace: Workspace, file: Path, replace: Annotated[bool, Option("--replace", help="Overwrite existing data.")] = False
+    workspace: Workspace,
+    file: Path,
+    replace: Annotated[bool, Option("--replace", help="Overwrite existing data.")] = False,
 ) -> object:
     """Restore a backup into this workspace."""
     return graphkg.db_restore(workspace, file, replace)
@@ -120,7 +127,9 @@ def rare(
     split: Annotated[str, Option(help="pairs, cold, family, source or release.")] = "pairs",
     seed: Seed = 0,
     depth: Annotated[int | None, Option(min=1, help="Steps of search. Default: 4; paper 2.")] = None,
-    cap: Annotated[int | None, Option(min=0, help="Most neighbours followed. Default: 0, all; paper 120.")] = None,
+    cap: Annotated[
+        int | None, Option(min=0, help="Most neighbours followed. Default: 0, all; paper 120.")
+    ] = None,
     relation: Annotated[str, Option(help="The relation to predict.")] = "TREATS",
     test_source: Annotated[str | None, Option(help="Test on what only this source says.")] = None,
     since: Annotated[str | None, Option(help="Test on what the graph has gained since this dataset.")] = None,
@@ -128,9 +137,18 @@ def rare(
 ) -> object:
     """Extract, split and freeze the subgraph around the rare diseases."""
     return graphkg.dataset_rare(
-        workspace, name, protocol=protocol, split=split, seed=seed, depth=depth, cap=cap,
-        relation=relation, test_source=test_source, since=since, verdicts=verdicts,
-    )  # fmt: skip
+        workspace,
+        name,
+        protocol=protocol,
+        split=split,
+        seed=seed,
+        depth=depth,
+        cap=cap,
+        relation=relation,
+        test_source=test_source,
+        since=since,
+        verdicts=verdicts,
+    )
 
 
 @command(dataset, "chebi", "dataset")
@@ -187,7 +205,9 @@ def export(workspace: Workspace, name: str, folder: Path) -> object:
 
 @command(dataset, "delete")
 def delete(
-    workspace: Workspace, name: str, runs: Annotated[bool, Option("--runs", help="Delete its runs too.")] = False
+    workspace: Workspace,
+    name: str,
+    runs: Annotated[bool, Option("--runs", help="Delete its runs too.")] = False,
 ) -> object:
     """Delete a dataset."""
     graphkg.delete_dataset(workspace, name, runs)

@@ -21,14 +21,18 @@ def train(
     workspace: Workspace,
     dataset: str,
     name: Name,
-    model: Annotated[str | None, Option(help=f"{', '.join(MODELS)}. Default: ranker; for ChEBI, curator.")] = None,
+    model: Annotated[
+        str | None, Option(help=f"{', '.join(MODELS)}. Default: ranker; for ChEBI, curator.")
+    ] = None,
     encoder: Annotated[str | None, Option(help="A Hugging Face name, a folder or a preset.")] = None,
     epochs: Annotated[int | None, Option(min=1)] = None,
     seed: Annotated[int | None, Option(min=0)] = None,
     preset: Annotated[str | None, Option(help="`paper` for the published settings.")] = None,
     settings: Settings = None,
     search: Annotated[int, Option(min=0, help="Try this many settings on validation data.")] = 0,
-    shortlist_run: Annotated[str | None, Option(help="The run whose shortlist a language model re-scores.")] = None,
+    shortlist_run: Annotated[
+        str | None, Option(help="The run whose shortlist a language model re-scores.")
+    ] = None,
     shortlist: Annotated[int, Option(min=0, help="That shortlist's length; 0 scores all candidates.")] = 100,
     replace: Replace = False,
 ) -> object:
@@ -36,9 +40,16 @@ def train(
     named = {"encoder": encoder, "epochs": epochs, "seed": seed, "preset": preset}
     given = {key: value for key, value in named.items() if value is not None} | settings_from(settings)
     return graphkg.train(
-        workspace, dataset, name, model, given,
-        search=search, shortlist_run=shortlist_run, shortlist=shortlist, replace=replace,
-    )  # fmt: skip
+        workspace,
+        dataset,
+        name,
+        model,
+        given,
+        search=search,
+        shortlist_run=shortlist_run,
+        shortlist=shortlist,
+        replace=replace,
+    )
 
 
 @command(app, "refit", "trained")
@@ -68,7 +79,8 @@ def score(
 
 @command(app, "runs")
 def runs(
-    workspace: Workspace, delete: Annotated[str | None, Option(help="Delete this run and its predictions.")] = None
+    workspace: Workspace,
+    delete: Annotated[str | None, Option(help="Delete this run and its predictions.")] = None,
 ) -> object:
     """List the runs, newest first."""
     if delete:

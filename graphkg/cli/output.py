@@ -63,7 +63,12 @@ def table(rows: Any, columns: Sequence[str] = (), most: int | None = 50) -> None
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in names:
         numeric = all(type(row.get(name)) in (int, float, type(None)) for row in listed)
-        shown.add_column(name.replace("_", " "), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric or name == "id")
+        shown.add_column(
+            name.replace("_", " "),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            no_wrap=numeric or name == "id",
+        )
     for row in listed:
         shown.add_row(*(cell(row.get(name)) for name in names))
     console.print(shown)

@@ -25,7 +25,13 @@ def _given(settings: list[str] | None, **named: object) -> dict[str, object]:
 
 
 @command(app, "pretrain")
-def pretrain(workspace: Workspace, corpus: Corpus, out: Path = Path("biobert-tiny"), epochs: Epochs = None, settings: Settings = None) -> object:
+def pretrain(
+    workspace: Workspace,
+    corpus: Corpus,
+    out: Path = Path("biobert-tiny"),
+    epochs: Epochs = None,
+    settings: Settings = None,
+) -> object:
     """Train a tokenizer and a tiny BERT on abstracts. It resumes."""
     return graphkg.pretrain(corpus, out, _given(settings, epochs=epochs))
 
@@ -41,28 +47,38 @@ def embeddings(
     settings: Settings = None,
 ) -> object:
     """Train word vectors on a corpus."""
-    return graphkg.embeddings(corpus, out, _given(settings, method=method, start_from=start_from, epochs=epochs))
+    return graphkg.embeddings(
+        corpus, out, _given(settings, method=method, start_from=start_from, epochs=epochs)
+    )
 
 
 @command(experiment, "rare", "experiment")
 def rare(
     workspace: Workspace,
-    encoder: Annotated[list[str] | None, Option(help="Default: the paper's. The first gets the ablations.")] = None,
+    encoder: Annotated[
+        list[str] | None, Option(help="Default: the paper's. The first gets the ablations.")
+    ] = None,
     epochs: Annotated[int, Option(min=1, help="Of lmke; the paper's are 50.")] = 3,
     max_examples: Examples = 0,
     relation: str = "TREATS",
-    preset: Annotated[str | None, Option(help="`paper` gives TransE and DistMult their 1,000 epochs.")] = None,
+    preset: Annotated[
+        str | None, Option(help="`paper` gives TransE and DistMult their 1,000 epochs.")
+    ] = None,
     parts: Parts = None,
     out: Folder = None,
 ) -> object:
     """Patil and Wang. Parts: baselines, encoders, ablations, strict."""
-    return graphkg.experiment_rare(workspace, encoder or (), epochs, max_examples, relation, preset, parts or (), out)
+    return graphkg.experiment_rare(
+        workspace, encoder or (), epochs, max_examples, relation, preset, parts or (), out
+    )
 
 
 @command(experiment, "chebi", "experiment")
 def chebi(
     workspace: Workspace,
-    embedding: Annotated[list[str] | None, Option(help="Besides random: transformer, or a file of vectors.")] = None,
+    embedding: Annotated[
+        list[str] | None, Option(help="Besides random: transformer, or a file of vectors.")
+    ] = None,
     encoder: Annotated[str, Option(help="For finetune and the transformer embedding.")] = "pubmedbert",
     llm: Annotated[str, Option(help="The language model's name.")] = "biogpt",
     endpoint: Annotated[str, Option(help="Its OpenAI-compatible URL; without one it runs locally.")] = "",
@@ -75,9 +91,18 @@ def chebi(
 ) -> object:
     """Groves et al. Parts: forest, lstm, finetune, prompts, curator, head-to-head, scarcity."""
     return graphkg.experiment_chebi(
-        workspace, embeddings=embedding or (), encoder=encoder, llm=llm, endpoint=endpoint, tasks=task or (1, 2, 3),
-        trees=trees, repeats=repeats, max_examples=max_examples, parts=parts or (), out=out,
-    )  # fmt: skip
+        workspace,
+        embeddings=embedding or (),
+        encoder=encoder,
+        llm=llm,
+        endpoint=endpoint,
+        tasks=task or (1, 2, 3),
+        trees=trees,
+        repeats=repeats,
+        max_examples=max_examples,
+        parts=parts or (),
+        out=out,
+    )
 
 
 @command(app, "check-device")

@@ -53,7 +53,11 @@ def status(result: dict[str, Any]) -> None:
 
 
 def loaded(report: "LoadReport") -> None:
-    table(report.sources, ["source", "version", "status", "entities", "edges", "added", "removed"], most=None)
+    table(
+        report.sources,
+        ["source", "version", "status", "entities", "edges", "added", "removed"],
+        most=None,
+    )
     for source in report.sources:
         for what, count in source.left_out.items():
             say(f"{source.source}: left out {count:,} {what}.")
@@ -88,7 +92,10 @@ def trained(run: "Run") -> None:
 
 
 def evaluation(result: dict[str, Any]) -> None:
-    say(f"{result['run']} ({result['model']}) on the test split of {result['dataset']} ({result['protocol']})", "bold")
+    say(
+        f"{result['run']} ({result['model']}) on {result['dataset']}, test split ({result['protocol']})",
+        "bold",
+    )
     if "figures_from" in result:
         say(f"This run was refitted on all the evidence; the figures are those of {result['figures_from']}.")
     models = {f"{name} baseline": figures for name, figures in result["baselines"].items()}
@@ -101,7 +108,16 @@ def evaluation(result: dict[str, Any]) -> None:
                 for name, m in models.items()
                 if m.get("ranking")
             ],
-            ["model", "mrr", "mrr 95%", "hits_at_1", "hits_at_10", "hits_at_100", "recall_at_20", "unscorable"],
+            [
+                "model",
+                "mrr",
+                "mrr 95%",
+                "hits_at_1",
+                "hits_at_10",
+                "hits_at_100",
+                "recall_at_20",
+                "unscorable",
+            ],
         )
     say(f"\nClassifying {result['classification']['examples']:,} examples")
     table(
@@ -135,10 +151,16 @@ def candidates(result: "Candidates") -> None:
         shown = result.candidates
         flags = [
             [flag for flag in (status, "common" * common, verdict, against) if isinstance(flag, str) and flag]
-            for status, common, verdict, against in shown[["status", "common", "verdict", "against"]].to_numpy()
+            for status, common, verdict, against in shown[
+                ["status", "common", "verdict", "against"]
+            ].to_numpy()
         ]
         say()
-        table(shown.assign(status=flags), ["rank", "name", "probability", "status", "reason"], most=None)
+        table(
+            shown.assign(status=flags),
+            ["rank", "name", "probability", "status", "reason"],
+            most=None,
+        )
         if shown["common"].any():
             say("common: near the top for most diseases, so it says little about this one.")
     if result.left_out:
@@ -177,7 +199,10 @@ def explanation(result: "Explanation") -> None:
         say(f"{number}. {path.summary}{share}")
         _leg(path.from_chemical, chemical, path.via["name"])
         _leg(path.to_disease, disease, path.via["name"])
-    for title, edges in (("Direct evidence", result.in_favour), ("Evidence against", result.against)):
+    for title, edges in (
+        ("Direct evidence", result.in_favour),
+        ("Evidence against", result.against),
+    ):
         say(f"\n{title}" + ("" if edges else ": none in the graph"), "bold")
         _edges(edges, "   ")
     for title, listed in (("Other runs", result.other_runs), ("Verdicts", result.verdicts)):
@@ -188,7 +213,10 @@ def explanation(result: "Explanation") -> None:
 
 
 def comparison(result: "Comparison") -> None:
-    say(f"first: {result.first}; second: {result.second}; low to high: 95% interval of the difference", "bold")
+    say(
+        f"first: {result.first}; second: {result.second}; low to high: 95% interval of the difference",
+        "bold",
+    )
     table(result.metrics)
     for title in ("rose", "fell", "confirmed"):
         if len(moved := getattr(result, title)):
@@ -230,7 +258,10 @@ def suggested(result: pd.DataFrame) -> None:
 def audited(result: "Audit") -> None:
     say("Exact faults", "bold")
     plain(result.faults["kind"].value_counts().to_dict())
-    table(result.faults.groupby("kind").head(3), ["kind", "edit", "head_name", "relation", "tail_name"])
+    table(
+        result.faults.groupby("kind").head(3),
+        ["kind", "edit", "head_name", "relation", "tail_name"],
+    )
     say("\nSuspicious edges", "bold")
     table(result.suspects, ["head", "head_name", "relation", "tail_name", "suspicion"], most=20)
 

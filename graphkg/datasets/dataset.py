@@ -82,7 +82,15 @@ class TrainingData:
 
     def with_names(self, names: dict[str, str]) -> "TrainingData":
         """The same data, with further entities of which only an id and a name are known."""
-        new = pd.DataFrame({"id": list(names), "name": list(names.values()), "type": "", "rare": False, "definition": ""})
+        new = pd.DataFrame(
+            {
+                "id": list(names),
+                "name": list(names.values()),
+                "type": "",
+                "rare": False,
+                "definition": "",
+            }
+        )
         return replace(self, entities=pd.concat([self.entities, new], ignore_index=True))
 
 

@@ -25,9 +25,7 @@ def edge_table(columns: dict[str, list[object]]) -> pd.DataFrame:
     return pa.table(columns, _EDGE_SCHEMA).to_pandas()
 
 
-def breadth_first(
-    store: Store, seeds: Sequence[str], depth: int, cap: int | None, seed: int
-) -> pd.DataFrame:
+def breadth_first(store: Store, seeds: Sequence[str], depth: int, cap: int | None, seed: int) -> pd.DataFrame:
     """The edges met within `depth` steps, following at most `cap` neighbours of each entity."""
     salt = int(shuffled(np.zeros(1), seed)[0] >> np.uint64(34))
     seen = frontier = pd.Index(seeds, dtype="str")

@@ -34,7 +34,12 @@ def deal(units: np.ndarray, shares: dict[str, float], seed: int, what: str) -> n
 
 class Splitter:
     def __init__(
-        self, entities: pd.DataFrame, triples: pd.DataFrame, relations: list[str], target: str, seed: int
+        self,
+        entities: pd.DataFrame,
+        triples: pd.DataFrame,
+        relations: list[str],
+        target: str,
+        seed: int,
     ) -> None:
         self.entities, self.triples, self.relations, self.seed = entities, triples, relations, seed
         self.head, self.tail = triples["head"].to_numpy(), triples["tail"].to_numpy()
@@ -54,7 +59,7 @@ class Splitter:
         rows = np.flatnonzero(self.eligible)
         wanted = [name for name, share in PAPER_SHARES.items() for _ in range(round(share * len(rows)))]
         degree = np.bincount(np.concatenate([self.head, self.tail]))
-        held = []
+        held: list[int] = []
         for row in rows[np.argsort(shuffled(triple_keys(self.triples)[rows], self.seed))]:
             ends = [self.head[row], self.tail[row]]
             confident = self.triples["support"].iat[row] > PAPER_MIN_SUPPORT

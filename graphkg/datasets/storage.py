@@ -84,7 +84,11 @@ def save(store: Store, dataset: Dataset) -> None:
         restore_entities(writer, dataset.entities.iloc[pd.concat([held["head"], held["tail"]]).unique()])
         examples = dataset.with_ids(held).astype({"split": "str"})
         columns = examples[["head", "tail", "split", "relation", "label"]]
-        writer.commit_each(writer.edge_statements("EXAMPLE", pa.Table.from_pandas(columns, preserve_index=False), dataset=about.name))
+        writer.commit_each(
+            writer.edge_statements(
+                "EXAMPLE", pa.Table.from_pandas(columns, preserve_index=False), dataset=about.name
+            )
+        )
         properties = {key: getattr(about, key) for key in ("name", "kind", "protocol", "seed", "target")}
         writer.run(
             "datasets/save",

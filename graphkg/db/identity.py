@@ -58,7 +58,8 @@ def resolve(same: Iterable[Pair], different: Iterable[Pair], primary: Mapping[st
 
 def join_by_symbol(symbols: Iterable[Pair]) -> list[Pair]:
     """Pair each other gene with the one NCBI gene of its symbol, given (id, symbol)."""
-    ncbi, others = defaultdict(set), defaultdict(set)
+    ncbi: dict[str, set[str]] = defaultdict(set)
+    others: dict[str, set[str]] = defaultdict(set)
     for entity, symbol in symbols:
         (ncbi if prefix_of(entity) == "NCBIGene" else others)[symbol].add(entity)
     return sorted(

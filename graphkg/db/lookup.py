@@ -31,7 +31,9 @@ def _identifiers(text: str) -> list[str]:
     return list(dict.fromkeys([text, as_curie(re.sub(r"^(\w+):\s+", r"\1:", bare)) or text]))
 
 
-def matches(connection: Connection, texts: Iterable[str], label: str | None = None) -> dict[str, list[Entity]]:
+def matches(
+    connection: Connection, texts: Iterable[str], label: str | None = None
+) -> dict[str, list[Entity]]:
     """The entities that each text means. An id beats a name, and a name beats a synonym."""
     found: dict[str, list[Entity]] = {text: [] for text in texts}
     asked = [
@@ -51,9 +53,7 @@ def matches(connection: Connection, texts: Iterable[str], label: str | None = No
 
 def preferring_chebi(found: list[Entity]) -> list[Entity]:
     """The ChEBI terms among the matches, under their ChEBI ids; all the matches if there is none."""
-    terms = [
-        replace(entity, id=entity.chebi) for entity in found if entity.chebi
-    ]
+    terms = [replace(entity, id=entity.chebi) for entity in found if entity.chebi]
     return terms or found
 
 

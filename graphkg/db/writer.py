@@ -103,7 +103,9 @@ class Writer:
 
     def write_nodes(self, query: str, nodes: pa.Table) -> None:
         blank = dict.fromkeys(nodes.column_names)
-        self.commit_each((cypher(query), {"rows": _filled(b).to_pylist(), "blank": blank}) for b in batches(nodes))
+        self.commit_each(
+            (cypher(query), {"rows": _filled(b).to_pylist(), "blank": blank}) for b in batches(nodes)
+        )
 
     def forget_nodes(self) -> None:
         """Call after deleting nodes: Neo4j reuses their element ids."""

@@ -11,7 +11,9 @@ def type_only(data: TrainingData, examples: pd.DataFrame) -> np.ndarray:
     types = pd.factorize(data.entities["type"])[0]
 
     def shape(triples: pd.DataFrame) -> pd.MultiIndex:
-        return pd.MultiIndex.from_arrays([types[triples["head"]], triples["relation"], types[triples["tail"]]])
+        return pd.MultiIndex.from_arrays(
+            [types[triples["head"]], triples["relation"], types[triples["tail"]]]
+        )
 
     shares = pd.Series(data.train["label"].to_numpy(), shape(data.train)).groupby(level=[0, 1, 2]).mean()
     return shares.reindex(shape(examples), fill_value=0.0).to_numpy()

@@ -45,7 +45,7 @@ class Calibration:
         # A model that ranks backwards has earned no probability above the base rate.
         if slopes[0] <= 0:
             return flat
-        return cls(*slopes.tolist(), float(fitted.intercept_[0] - slopes @ centre))
+        return cls(float(slopes[0]), float(slopes[1]), float(fitted.intercept_[0] - slopes @ centre))
 
 
 def study_of(data: TrainingData) -> np.ndarray:
@@ -77,7 +77,9 @@ def population(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:
             label = np.zeros(scores.shape, bool)
             label[cells(held, queries, data.candidates)] = True
             top = min(_TOP, scores.shape[1])
-            chance = np.where(scores > np.partition(scores, -top, axis=1)[:, [-top]], 1, top / scores.shape[1])
+            chance = np.where(
+                scores > np.partition(scores, -top, axis=1)[:, [-top]], 1, top / scores.shape[1]
+            )
             kept = label | (random.random(scores.shape) < chance)
             kept[cells(data.known, queries, data.candidates)] = False
             columns = {
@@ -90,7 +92,9 @@ def population(scorer: Scorer, dataset: Dataset, split: str) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def reliability(calibration: Calibration, sample: pd.DataFrame, edges: list[float] = _BIN_EDGES) -> dict[str, Any]:
+def reliability(
+    calibration: Calibration, sample: pd.DataFrame, edges: list[float] = _BIN_EDGES
+) -> dict[str, Any]:
     """Predicted against observed rates, by band of probability."""
     sample = sample[np.isfinite(sample["score"])]
     weight = sample["weight"]

@@ -22,7 +22,9 @@ def query_batches(queries: np.ndarray, candidates: int) -> list[np.ndarray]:
     return [queries[start : start + size] for start in range(0, len(queries), size)]
 
 
-def cells(triples: pd.DataFrame, queries: np.ndarray, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def cells(
+    triples: pd.DataFrame, queries: np.ndarray, candidates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Where the triples fall in a matrix of scores."""
     row = pd.Index(queries).get_indexer(triples["tail"])
     column = pd.Index(candidates).get_indexer(triples["head"])
@@ -76,9 +78,7 @@ def per_triple(ranked: pd.DataFrame) -> dict[str, pd.Series]:
 def metrics(ranked: pd.DataFrame, known: pd.DataFrame) -> dict[str, Any]:
     """`known` holds the training triples of the target relation, for the degree bands."""
     values = per_triple(ranked)
-    recalls = {
-        f"recall_at_{k}": (ranked["place"] <= k).groupby(ranked["tail"]).mean() for k in RECALL_AT
-    }
+    recalls = {f"recall_at_{k}": (ranked["place"] <= k).groupby(ranked["tail"]).mean() for k in RECALL_AT}
     intervals = {name: interval(value, ranked["tail"]) for name, value in values.items()} | {
         name: interval(value, value.index.to_series()) for name, value in recalls.items()
     }

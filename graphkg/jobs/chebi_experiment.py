@@ -31,10 +31,15 @@ def scarce(dataset: Dataset, model: str, settings: dict[str, Any], size: float, 
     true = pool[pool["label"] == 1].head(max(1, round(count * balance / (1 + balance))))
     train = pd.concat([true, pool[pool["label"] == 0].head(max(1, round(count / (1 + balance))))])
     kind = model_class(model)
-    fitted = kind(replace(dataset.training(), graph=true, train=train, valid=train.iloc[:0]), kind.settings_class.parse(settings))
+    fitted = kind(
+        replace(dataset.training(), graph=true, train=train, valid=train.iloc[:0]),
+        kind.settings_class.parse(settings),
+    )
     with tempfile.TemporaryDirectory() as checkpoints:
         fitted.fit(Path(checkpoints))
-    return classification.metrics(fitted.score(test), test["label"].to_numpy(), fitted.fixed_threshold() or 0.0)["f1"]
+    return classification.metrics(
+        fitted.score(test), test["label"].to_numpy(), fitted.fixed_threshold() or 0.0
+    )["f1"]
 
 
 @dataclass
@@ -57,23 +62,42 @@ class _Task:
         assert run.metrics
         figures, row = figures_of(run), {"task": self.task, "model": run.model, **labels}
         baseline = run.metrics["baselines"]["degree"]["classification"]["f1"]
-        self.experiment.add(table, row | {key: figures[key] for key in FIGURES} | {"degree_f1": baseline, "seconds": round(run.seconds)})
-        self.experiment.add("F1 by relation", {"task": self.task, "model": ", ".join([run.model, *labels.values()])} | {name.lower(): part["f1"] for name, part in figures["by_relation"].items()})
+        self.experiment.add(
+            table,
+            row
+            | {key: figures[key] for key in FIGURES}
+            | {"degree_f1": baseline, "seconds": round(run.seconds)},
+        )
+        self.experiment.add(
+            "F1 by relation",
+            {"task": self.task, "model": ", ".join([run.model, *labels.values()])}
+            | {name.lower(): part["f1"] for name, part in figures["by_relation"].items()},
+        )
 
     def supervised(self, model: str, embeddings: Sequence[str]) -> None:
         for embedding in ("random", *embeddings):
             # A transformer embeds whole names; random vectors have no clusters to select by.
-            selections = {"transformer": ["none"], "random": ["none", "naive"]}.get(embedding, ["none", "naive", "task"])
+            selections = {"transformer": ["none"], "random": ["none", "naive"]}.get(
+                embedding, ["none", "naive", "task"]
+            )
             for selection in selections:
                 run = self.run(model, embedding=embedding, selection=selection)
                 labels = {"embedding": Path(embedding).name, "selection": selection}
                 self.record("Supervised learning", run, **labels)
-                unknown = {f"unknown_{key}": share for key, share in run.details.get("out_of_vocabulary", {}).items()}
+                unknown = {
+                    f"unknown_{key}": share for key, share in run.details.get("out_of_vocabulary", {}).items()
+                }
                 if model == "forest":
-                    self.experiment.add("Importance and vocabulary", {"task": self.task, **labels, **run.details["importance"], **unknown})
+                    self.experiment.add(
+                        "Importance and vocabulary",
+                        {"task": self.task, **labels, **run.details["importance"], **unknown},
+                    )
         tokens = self.run(model, embedding="random", selection="none").details["tokens"]
         if model == "forest":
-            self.experiment.add("Commonest tokens", {"task": self.task} | {end: " ".join(counts) for end, counts in tokens.items()})
+            self.experiment.add(
+                "Commonest tokens",
+                {"task": self.task} | {end: " ".join(counts) for end, counts in tokens.items()},
+            )
 
     def finetune(self) -> None:
         self.record("Fine-tuning", self.run("finetune"), encoder=self.settings["finetune"]["encoder"])
@@ -83,13 +107,24 @@ class _Task:
             metrics = self.run("llm", variant=variant, examples=examples).metrics
             assert metrics
             repeats = metrics["repeats"]
-            row = {f"{key}{suffix}": repeats[key][part] for key in FIGURES for suffix, part in (("", "mean"), ("_sd", "sd"))}
+            row = {
+                f"{key}{suffix}": repeats[key][part]
+                for key in FIGURES
+                for suffix, part in (("", "mean"), ("_sd", "sd"))
+            }
             agreement = {key: repeats[key] for key in ("unclassified", "fleiss_kappa")}
-            self.experiment.add("In-context learning", {"task": self.task, "variant": variant, "examples": examples} | row | agreement)
+            self.experiment.add(
+                "In-context learning",
+                {"task": self.task, "variant": variant, "examples": examples} | row | agreement,
+            )
 
     def curator(self) -> None:
         self.record("Curator", self.run("curator"), protocol="paper")
-        self.record("Curator", self.experiment.run(self._built("strict"), "curator", **self.settings["curator"]), protocol="strict")
+        self.record(
+            "Curator",
+            self.experiment.run(self._built("strict"), "curator", **self.settings["curator"]),
+            protocol="strict",
+        )
 
     def head_to_head(self) -> None:
         workspace, llm = self.experiment.workspace, self.run("llm", relation="any")
@@ -97,25 +132,40 @@ class _Task:
         test = judge.model.to_judge(judge.dataset.part("test"))
 
         def measured(run: Run) -> dict[str, Any]:
-            return classification.metrics(open_run(workspace, run).model.score(test), test["label"].to_numpy(), run.threshold)
+            return classification.metrics(
+                open_run(workspace, run).model.score(test), test["label"].to_numpy(), run.threshold
+            )
 
         forest = self.run("forest", embedding="random", selection="naive")
         for run in (forest, self.run("finetune"), self.run("curator"), llm):
             figures = self.experiment.once([llm.name, run.name], partial(measured, run))
-            self.experiment.add("Head to head", {"task": self.task, "model": run.model} | {key: figures[key] for key in FIGURES})
+            self.experiment.add(
+                "Head to head",
+                {"task": self.task, "model": run.model} | {key: figures[key] for key in FIGURES},
+            )
 
     def scarcity(self) -> None:
         dataset = storage.read(self.experiment.workspace.store, self.dataset)
         lines = {"llm": [figures_of(self.run("llm", relation="any"))["f1"]] * len(SCENARIOS)}
         for model in ("forest", "finetune"):
             steps = [(model, self.settings[model], *scenario) for scenario in SCENARIOS]
-            lines[model] = [self.experiment.once([self.dataset, step], partial(scarce, dataset, *step)) for step in steps]
+            lines[model] = [
+                self.experiment.once([self.dataset, step], partial(scarce, dataset, *step)) for step in steps
+            ]
         labels = [f"{size:g}:1\n{balance:g}:1" for size, balance in SCENARIOS]
         for number, (size, balance) in enumerate(SCENARIOS):
-            row = {"task": self.task, "train_to_test": f"{size:g}:1", "true_to_false": f"{balance:g}:1"}
-            self.experiment.add("Scarcity", row | {f"{model}_f1": values[number] for model, values in lines.items()})
+            row = {
+                "task": self.task,
+                "train_to_test": f"{size:g}:1",
+                "true_to_false": f"{balance:g}:1",
+            }
+            self.experiment.add(
+                "Scarcity", row | {f"{model}_f1": values[number] for model, values in lines.items()}
+            )
         drawn = {model: (labels, values) for model, values in lines.items()}
-        self.experiment.plots.append(plots.curves(f"Task {self.task}", "train:test and true:false", "F1", drawn))
+        self.experiment.plots.append(
+            plots.curves(f"Task {self.task}", "train:test and true:false", "F1", drawn)
+        )
 
 
 def experiment_chebi(

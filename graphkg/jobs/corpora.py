@@ -13,7 +13,9 @@ from graphkg_loaders.abstracts import documents
 from graphkg_loaders.files import checksum, files_under
 
 
-def pretrain(corpus: Paths, out: PathLike = "biobert-tiny", settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def pretrain(
+    corpus: Paths, out: PathLike = "biobert-tiny", settings: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """Train a tokenizer and a tiny masked language model into a Hugging Face folder. It resumes."""
     with needs_extra("pretrain"):
         from graphkg.models import pretraining
@@ -22,7 +24,12 @@ def pretrain(corpus: Paths, out: PathLike = "biobert-tiny", settings: Mapping[st
     if folder.exists() and not (folder / "unfinished").exists() and any(folder.iterdir()):
         raise InputError(folder, "this folder is not empty; choose another with --out")
     fingerprint = checksum(file for path in paths for file in files_under(path))
-    return pretraining.pretrain(partial(documents, paths), fingerprint, folder, pretraining.PretrainSettings.parse(settings or {}))
+    return pretraining.pretrain(
+        partial(documents, paths),
+        fingerprint,
+        folder,
+        pretraining.PretrainSettings.parse(settings or {}),
+    )
 
 
 def embeddings(corpus: Paths, out: PathLike, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -93,7 +93,9 @@ def query(workspace: Workspace, cypher: str, parameters: dict[str, Any] | None =
     """Run Cypher. Nodes and relationships come back as dicts."""
     with workspace.store.session() as session:
         result = session.run(cypher, parameters)
-        return pd.DataFrame([_plain(list(row.values())) for row in result], columns=result.keys(), dtype=object)
+        return pd.DataFrame(
+            [_plain(list(row.values())) for row in result], columns=result.keys(), dtype=object
+        )
 
 
 def browser(workspace: Workspace, show: bool = True) -> dict[str, Any]:
@@ -105,7 +107,17 @@ def browser(workspace: Workspace, show: bool = True) -> dict[str, Any]:
     status = db_start(workspace)
     if workspace.remote:
         guide.write(folder := workspace.path / "browser")
-        return {"url": None, "uri": status["uri"], "style": str(folder / "style.grass"), "guide": str(folder / "guide.html")}
+        return {
+            "url": None,
+            "uri": status["uri"],
+            "style": str(folder / "style.grass"),
+            "guide": str(folder / "guide.html"),
+        }
     if show:
         webbrowser.open(status["browser"])
-    return {"url": status["browser"], "uri": status["uri"], "username": "neo4j", "password_file": status["password_file"]}
+    return {
+        "url": status["browser"],
+        "uri": status["uri"],
+        "username": "neo4j",
+        "password_file": status["password_file"],
+    }

@@ -24,7 +24,9 @@ def dataset_rare(workspace: Workspace, name: str, **settings: Any) -> dict[str, 
     return storage.summary(store, name)
 
 
-def dataset_chebi(workspace: Workspace, name: str, task: int, protocol: str = "strict", seed: int = 0) -> dict[str, Any]:
+def dataset_chebi(
+    workspace: Workspace, name: str, task: int, protocol: str = "strict", seed: int = 0
+) -> dict[str, Any]:
     """Freeze ChEBI with random (task 1), flipped (2) or sibling (3) negatives."""
     checked_name(name, "dataset")
     store = workspace.store
@@ -48,7 +50,9 @@ def dataset_import(
     checked_name(name, "dataset")
     files = {"train": as_paths(train), "valid": as_paths(valid), "test": as_paths(test)}
     store = workspace.store
-    dataset, nodes = imported.build(store, name, files, Path(entities) if entities else None, target, seed, source or name)
+    dataset, nodes = imported.build(
+        store, name, files, Path(entities) if entities else None, target, seed, source or name
+    )
     with store.writing():
         if not storage.is_stored(store, dataset):
             tables = Tables(nodes, EDGE_SCHEMA.empty_table())

@@ -43,7 +43,14 @@ def figures_of(run: Run) -> dict[str, Any]:
 class Experiment:
     """Datasets and runs are named by their content, so a repeated command finds what is done."""
 
-    def __init__(self, workspace: Workspace, name: str, out: PathLike | None, parts: Sequence[str], offered: Sequence[str]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        out: PathLike | None,
+        parts: Sequence[str],
+        offered: Sequence[str],
+    ) -> None:
         if unknown := set(parts) - set(offered):
             raise GraphkgError(f"No part is called {', '.join(unknown)}. Parts: {', '.join(offered)}.")
         self.workspace, self.parts = workspace, parts or offered
@@ -56,7 +63,10 @@ class Experiment:
         with self.workspace.store.writing():
             built = build()
             name = f"{stem}-{built.hash[:8]}"
-            storage.save(self.workspace.store, Dataset(replace(built.about, name=name), built.entities, built.triples))
+            storage.save(
+                self.workspace.store,
+                Dataset(replace(built.about, name=name), built.entities, built.triples),
+            )
         return name
 
     def run(self, dataset: str, model: str, **settings: Any) -> Run:
@@ -82,5 +92,12 @@ class Experiment:
         tables = {name: pd.DataFrame(rows) for name, rows in self.rows.items()}
         for name, table in tables.items():
             write_table(table, self.folder / (re.sub(r"\W+", "-", name.lower()) + ".tsv"))
-        page = render("experiment.html", self.folder / "results.html", title=title, tables=tables, notes=self.notes, plots=self.plots)
+        page = render(
+            "experiment.html",
+            self.folder / "results.html",
+            title=title,
+            tables=tables,
+            notes=self.notes,
+            plots=self.plots,
+        )
         return Results(tables, self.notes, page)

@@ -18,7 +18,9 @@ _EXAMPLES, _COMPARED = 20_000, 200
 _AGREEMENT = 0.99  # bfloat16 on the GPU keeps scores from being equal
 
 
-def check_device(dataset: str | os.PathLike[str], encoder: str = "bert-tiny", llm: str | None = None) -> pd.DataFrame:
+def check_device(
+    dataset: str | os.PathLike[str], encoder: str = "bert-tiny", llm: str | None = None
+) -> pd.DataFrame:
     """Train briefly on an exported dataset, reload each model on the CPU, and compare the scores."""
     with needs_extra("check-device"):
         from graphkg.models.neural import best_device, on_device
@@ -47,6 +49,16 @@ def check_device(dataset: str | os.PathLike[str], encoder: str = "bert-tiny", ll
         equal = np.allclose(scores, again, atol=1e-4, equal_nan=True)
         agreement = 1.0 if equal else float(np.corrcoef(scores, again)[0, 1])
         if not agreement >= _AGREEMENT:
-            raise GraphkgError(f"{name}: scores on {device} and on the CPU correlate only at {agreement:.4f}.")
-        rows.append({"model": name, "embedding": settings.get("embedding"), "device": device, "seconds": seconds, "agreement_with_cpu": agreement})
+            raise GraphkgError(
+                f"{name}: scores on {device} and on the CPU correlate only at {agreement:.4f}."
+            )
+        rows.append(
+            {
+                "model": name,
+                "embedding": settings.get("embedding"),
+                "device": device,
+                "seconds": seconds,
+                "agreement_with_cpu": agreement,
+            }
+        )
     return pd.DataFrame(rows)

@@ -32,7 +32,9 @@ def _known(publishers: str | Sequence[str], offered: Sequence[str]) -> list[str]
     return names
 
 
-def load(workspace: Workspace, publisher: str | Sequence[str], paths: Paths, replace: bool = False) -> LoadReport:
+def load(
+    workspace: Workspace, publisher: str | Sequence[str], paths: Paths, replace: bool = False
+) -> LoadReport:
     """Load a publisher's files, or folders that hold them: all of them or nothing."""
     found = files.find([LOADERS[name] for name in _known(publisher, list(LOADERS))], as_paths(paths))
     store = workspace.store
@@ -40,7 +42,11 @@ def load(workspace: Workspace, publisher: str | Sequence[str], paths: Paths, rep
 
 
 def load_triples(
-    workspace: Workspace, paths: Paths, entities: PathLike | None = None, source: str | None = None, replace: bool = False
+    workspace: Workspace,
+    paths: Paths,
+    entities: PathLike | None = None,
+    source: str | None = None,
+    replace: bool = False,
 ) -> LoadReport:
     """Load your own edge tables, as one `source` or as one source for each file name."""
     if source and source.partition("/")[0] in (*LOADERS, "graphkg", "dataset") and "/" in source:
@@ -58,7 +64,10 @@ def unload(workspace: Workspace, source: str) -> None:
 
 
 def download(
-    workspace: Workspace, publishers: str | Sequence[str], to: PathLike | None = None, refresh: bool = False
+    workspace: Workspace,
+    publishers: str | Sequence[str],
+    to: PathLike | None = None,
+    refresh: bool = False,
 ) -> list[Path]:
     """Fetch publishers' files into `to`/SOURCE, by default under the workspace's `downloads`."""
     from graphkg_loaders import download as publishers_files

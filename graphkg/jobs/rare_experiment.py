@@ -12,7 +12,14 @@ from graphkg.workspace import PathLike, Workspace
 
 PARTS = ("baselines", "encoders", "ablations", "strict")
 _ENCODERS = ("bert-tiny", "biobert-tiny", "tinybiobert", "biobert")
-_PUBLISHED = {"distmult": 0.915, "transe": 0.921, "bert-tiny": 0.937, "biobert-tiny": 0.938, "tinybiobert": 0.940, "biobert": 0.947}
+_PUBLISHED = {
+    "distmult": 0.915,
+    "transe": 0.921,
+    "bert-tiny": 0.937,
+    "biobert-tiny": 0.938,
+    "tinybiobert": 0.940,
+    "biobert": 0.947,
+}
 
 
 def experiment_rare(
@@ -27,7 +34,9 @@ def experiment_rare(
 ) -> Results:
     """The paper's Table 2, ablations, confusion matrices and convergence curves, on this graph."""
     experiment, store = Experiment(workspace, "rare", out, parts, PARTS), workspace.store
-    experiment.notes.append("The authors' dataset is not public: these figures are on this graph, so the data differ from theirs.")
+    experiment.notes.append(
+        "The authors' dataset is not public: these figures are on this graph, so the data differ from theirs."
+    )
     if not encoders:
         encoders = [name for name in _ENCODERS if name != "biobert-tiny" or Path(name).is_dir()]
     if max_examples:
@@ -52,23 +61,43 @@ def experiment_rare(
             experiment.add("Confusion matrices", {"model": label, **figures["confusion"]})
         if "strict" in experiment.parts:
             strict = experiment.run(dataset("strict"), model, **settings)
-            row |= {"strict_accuracy": figures_of(strict)["accuracy"], "strict_mrr": strict.headlines()["mrr"]}
+            row |= {
+                "strict_accuracy": figures_of(strict)["accuracy"],
+                "strict_mrr": strict.headlines()["mrr"],
+            }
         experiment.add(table, row)
 
     if "baselines" in experiment.parts:
         for model in ("degree", "ranker", "curator", "distmult", "transe"):
-            measure("Table 2", model, model, **({"preset": preset} if preset and model in _PUBLISHED else {}))
+            measure(
+                "Table 2",
+                model,
+                model,
+                **({"preset": preset} if preset and model in _PUBLISHED else {}),
+            )
     lmke = {"epochs": epochs, "max_examples": max_examples}
     for encoder in encoders if "encoders" in experiment.parts else ():
         measure("Table 2", f"lmke, {Path(encoder).name}", "lmke", encoder=encoder, **lmke)
     if "ablations" in experiment.parts:
-        changes: list[dict[str, Any]] = [{}, {"layout": "raw"}, {"layout": "clean"}, {"batch_size": 16}, {"batch_size": 32}]
-        if (storage.read(store, dataset("paper")).facts("train")["support"].between(0.51, 0.99)).mean() > 0.05:
+        changes: list[dict[str, Any]] = [
+            {},
+            {"layout": "raw"},
+            {"layout": "clean"},
+            {"batch_size": 16},
+            {"batch_size": 32},
+        ]
+        if (
+            storage.read(store, dataset("paper")).facts("train")["support"].between(0.51, 0.99)
+        ).mean() > 0.05:
             changes.append({"support_labels": True})
         else:
-            experiment.notes.append("The support ablation was not run: this graph's edges have next to no support scores.")
+            experiment.notes.append(
+                "The support ablation was not run: this graph's edges have next to no support scores."
+            )
         for change in changes:
-            label = ", ".join(f"{key}={value}" for key, value in change.items()) or "layout=both, batch_size=64"
+            label = (
+                ", ".join(f"{key}={value}" for key, value in change.items()) or "layout=both, batch_size=64"
+            )
             measure("Ablations", label, "lmke", encoder=encoders[0], **lmke, **change)
     experiment.plots += plots.convergence(histories)
     return experiment.finish("Rare-disease repurposing, under the paper protocol")

@@ -37,7 +37,10 @@ def _whole_job(workspace: Workspace, stem: str, top: int) -> Started:
     note("Building the dataset...")
     with store.writing():
         dataset = rare.build(store, stem, rare.RareSettings())
-        stored, runs = storage.listing(store), {run.name: run for run in records.all_runs(workspace)}
+        stored, runs = (
+            storage.listing(store),
+            {run.name: run for run in records.all_runs(workspace)},
+        )
         for name in itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2))):
             hashes = [stored[name]["hash"]] if name in stored else []
             hashes += [runs[run].dataset_hash for run in (name, f"{name}-held-out") if run in runs]
@@ -64,7 +67,10 @@ def quickstart(workspace: Workspace, folder: PathLike | None = None) -> Started:
     report = loading.load(workspace, publishers, paths)
     edges = sum(source.edges for source in report.sources)
     note(f"{len(report.sources)} sources, {edges:,} edges; {len(report.skipped)} other files skipped.")
-    if SAMPLE_SOURCE in (sources := workspace.store.sources()) and sources[SAMPLE_SOURCE]["licence"] == SAMPLE_NOTICE:
+    if (
+        SAMPLE_SOURCE in (sources := workspace.store.sources())
+        and sources[SAMPLE_SOURCE]["licence"] == SAMPLE_NOTICE
+    ):
         note("Removing the demo's sample, which is not evidence.")
         workspace.store.unload(SAMPLE_SOURCE)
     return _whole_job(workspace, "quickstart", _QUICKSTART_TOP)
@@ -73,7 +79,10 @@ def quickstart(workspace: Workspace, folder: PathLike | None = None) -> Started:
 def demo(workspace: Workspace) -> Started:
     """The whole job on the bundled sample."""
     note(SAMPLE_NOTICE)
-    if any(source["edges"] and source["licence"] != SAMPLE_NOTICE for source in workspace.store.sources().values()):
+    if any(
+        source["edges"] and source["licence"] != SAMPLE_NOTICE
+        for source in workspace.store.sources().values()
+    ):
         raise GraphkgError(
             "This graph holds real data, which the sample must not be mixed with. "
             "Run the demo elsewhere: graphkg --workspace demo-workspace demo"

@@ -23,8 +23,14 @@ class Settings:
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     choices: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     positive: ClassVar[tuple[str, ...]] = (
-        "epochs", "batch_size", "dimension", "learning_rate", "negatives", "trees", "patience",
-    )  # fmt: skip
+        "epochs",
+        "batch_size",
+        "dimension",
+        "learning_rate",
+        "negatives",
+        "trees",
+        "patience",
+    )
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

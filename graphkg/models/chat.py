@@ -58,7 +58,9 @@ class Endpoint:
                 named = {name for name in options if re.search(rf"\b{name}\b", str(error))}
                 if getattr(error, "status_code", 0) not in (400, 422) or not named:
                     said = str(error).replace(self._key, "***") if len(self._key) > 4 else str(error)
-                    raise GraphkgError(f"{self._url} failed: {said[:300]}. Answers so far are kept.") from None
+                    raise GraphkgError(
+                        f"{self._url} failed: {said[:300]}. Answers so far are kept."
+                    ) from None
                 self._refused |= named
                 continue
             if not getattr(reply, "choices", None):
@@ -89,34 +91,54 @@ class LocalModel:
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(source, padding_side="left")
             precision = "auto" if device.type == "cuda" else "float32"
-            self._model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=precision).to(device)
+            self._model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=precision).to(
+                device
+            )
         except (OSError, ValueError) as error:
             raise encoders.unavailable(name, error) from error
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
-        self._sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
+        self._sampling = (
+            {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
+        )
         self._batch = batch
 
     def answer(self, requests: Sequence[Request], keep: Keep) -> None:
         import torch
 
-        tokenizer, ordered = self._tokenizer, sorted(requests, key=lambda request: len(request.prompt))
+        tokenizer, ordered = (
+            self._tokenizer,
+            sorted(requests, key=lambda request: len(request.prompt)),
+        )
         for start in range(0, len(ordered), self._batch):
             batch = ordered[start : start + self._batch]
             # The examples make the prompt one to be continued, so no chat template is applied.
-            inputs = tokenizer([r.prompt for r in batch], padding=True, return_tensors="pt").to(self._model.device)
+            inputs = tokenizer([r.prompt for r in batch], padding=True, return_tensors="pt").to(
+                self._model.device
+            )
             length = inputs["input_ids"].shape[1]
             if length + _ANSWER_TOKENS > getattr(self._model.config, "max_position_embeddings", float("inf")):
                 raise GraphkgError(f"A prompt of {length} tokens is too long for this model.")
             torch.manual_seed(batch[0].seed)
-            tokens = self._model.generate(**inputs, max_new_tokens=_ANSWER_TOKENS // 2, pad_token_id=tokenizer.pad_token_id, **self._sampling)
-            for request, text in zip(batch, tokenizer.batch_decode(tokens[:, length:], skip_special_tokens=True), strict=True):
+            tokens = self._model.generate(
+                **inputs,
+                max_new_tokens=_ANSWER_TOKENS // 2,
+                pad_token_id=tokenizer.pad_token_id,
+                **self._sampling,
+            )
+            for request, text in zip(
+                batch,
+                tokenizer.batch_decode(tokens[:, length:], skip_special_tokens=True),
+                strict=True,
+            ):
                 keep(request, text.strip().partition("\n")[0])
 
 
 class Answers:
     """Each answer is stored as it arrives, so nothing is asked, or paid for, twice."""
 
-    def __init__(self, cache: Path, backend: Callable[[], Endpoint | LocalModel], where: str, budget: int) -> None:
+    def __init__(
+        self, cache: Path, backend: Callable[[], Endpoint | LocalModel], where: str, budget: int
+    ) -> None:
         self.cache, self.budget = cache, budget
         self._backend, self._where = functools.cache(backend), where
 
@@ -131,7 +153,10 @@ class Answers:
                         f"This needs {len(missing):,} requests and the budget has {self.budget:,} left. "
                         "Ask for less, or raise it with GRAPHKG_LLM_BUDGET."
                     )
-                note(f"Sending {len(missing):,} requests to {self._where} ({len(keys) - len(missing):,} cached).")
+                note(
+                    f"Sending {len(missing):,} requests to {self._where} "
+                    f"({len(keys) - len(missing):,} cached)."
+                )
                 self.budget -= len(missing)
                 lock = threading.Lock()
                 with bar("Asking", len(missing)) as advance:
@@ -139,7 +164,10 @@ class Answers:
                     def keep(request: Request, answer: str) -> None:
                         with lock:
                             known[keys[request]] = answer
-                            database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?)", (keys[request], answer))
+                            database.execute(
+                                "INSERT OR REPLACE INTO answers VALUES (?, ?)",
+                                (keys[request], answer),
+                            )
                             advance(1)
 
                     self._backend().answer(missing, keep)

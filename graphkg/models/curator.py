@@ -97,7 +97,9 @@ class Curator(Model[CuratorSettings]):
         gains = pd.Series(self._judge.feature_importance("gain"), features.columns)
         self.details["importance"] = (gains / max(gains.sum(), 1e-9)).nlargest(15).round(4).to_dict()
         if not data.about.target:
-            self.placer = placement.fit(data.graph, data.relations, self.names, len(data.entities), settings.seed)
+            self.placer = placement.fit(
+                data.graph, data.relations, self.names, len(data.entities), settings.seed
+            )
 
     def score(self, triples: pd.DataFrame) -> np.ndarray:
         assert self._judge

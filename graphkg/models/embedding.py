@@ -22,7 +22,14 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about 
     from torch_geometric.nn import kge as kge
 
 _SCORED_AT_ONCE = 20_000
-PAPER = {"dimension": 200, "batch_size": 1658, "epochs": 1000, "patience": 1000, "typed": False, "target_repeats": 1}
+PAPER = {
+    "dimension": 200,
+    "batch_size": 1658,
+    "epochs": 1000,
+    "patience": 1000,
+    "typed": False,
+    "target_repeats": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,10 @@ class EmbeddingSettings(NeuralSettings):
     dimension: int = 128
     negatives: int = 256  # for each end, shared by the batch
     typed: bool = True
-    target_repeats: int = 2  # times an epoch that each triple of the target relation is seen
-    regularisation: float = 0.01
-    dropout: float = 0.0
-    sharpness: float = 1.0  # scores are multiplied by this in the loss
+    target_repeats: int = 4  # times an epoch that each triple of the target relation is seen
+    regularisation: float = 0.003
+    dropout: float = 0.4
+    sharpness: float = 10.0  # scores are multiplied by this in the loss
     learning_rate: float = 0.1
 
 
@@ -42,10 +49,11 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
 
     search_space = {
         "learning_rate": (0.03, 0.1, 0.3),
-        "regularisation": (0.001, 0.01, 0.05),
-        "target_repeats": (1, 2, 4),
+        "regularisation": (0.001, 0.003, 0.01),
+        "target_repeats": (2, 4, 8),
         "dimension": (64, 128, 256),
     }
+    relation_rate = 1.0  # times the learning rate
     parts: tuple[str, ...] = ("",)  # suffixes of PyG's embedding names
 
     def __init__(self, data: TrainingData, settings: EmbeddingSettings) -> None:
@@ -90,7 +98,10 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
         self._groups = {kinds: self._tensor(rows) for kinds, rows in graph.groupby(ends).indices.items()}
         self._triples = self._tensor(graph[TRIPLE].to_numpy())
         self._support = torch.tensor(graph["support"].to_numpy(), device=self.device)
-        self._optimisers = [RowAdagrad(t, settings.learning_rate) for t in self.weights().values()]
+        self._optimisers = [
+            RowAdagrad(self.entities, settings.learning_rate),
+            RowAdagrad(self.relations, settings.learning_rate * self.relation_rate),
+        ]
         return {str(number): o.squares for number, o in enumerate(self._optimisers)}
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
@@ -117,7 +128,10 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
         sizes = [len(rows)] * 2 + [settings.negatives] * 2
         head, tail, false_heads, false_tails = self.prepared(vectors).split(sizes)
         losses = []
-        for kept, true, false, for_head in ((tail, head, false_heads, True), (head, tail, false_tails, False)):
+        for kept, true, false, for_head in (
+            (tail, head, false_heads, True),
+            (head, tail, false_tails, False),
+        ):
             query = dropout(self.query(kept, relation, for_head), settings.dropout)
             products = torch.cat([(query * true).sum(1, keepdim=True), query @ false.T], 1)
             logits = self.similarity(products, query) * settings.sharpness
@@ -140,6 +154,8 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
 
     @torch.no_grad()
     def score_candidates(self, queries: np.ndarray) -> np.ndarray:
-        tails, heads = (self.prepared(self.entities[self._tensor(ids)]) for ids in (queries, self.data.candidates))
+        tails, heads = (
+            self.prepared(self.entities[self._tensor(ids)]) for ids in (queries, self.data.candidates)
+        )
         query = self.query(tails, self.relations[self.data.target][None], for_head=True)
         return self.similarity(query @ heads.T, query).cpu().numpy()

@@ -56,7 +56,9 @@ def load_tokenizer(name: str) -> Any:
         cased = sum(token != token.lower() and token[0] != "[" for token in tokens) > len(tokens) / 100
         stated = json.loads(file.read_text()) if (file := _file(source, "tokenizer_config.json")) else {}
         numbered = {token: number for number, token in enumerate(tokens)}
-        return transformers.BertTokenizer(vocab=numbered, do_lower_case=stated.get("do_lower_case", not cased))
+        return transformers.BertTokenizer(
+            vocab=numbered, do_lower_case=stated.get("do_lower_case", not cased)
+        )
     except (OSError, ValueError) as error:
         raise unavailable(name, error) from error
 
@@ -105,13 +107,17 @@ def first_token(encoder: Any, words: torch.Tensor, mask: torch.Tensor, rate: flo
             context = context.transpose(1, 2).reshape(batch, length, width)
         output = layer.attention.output
         hidden = output.LayerNorm(hidden + dropout(output.dense(context), rate))
-        hidden = layer.output.LayerNorm(hidden + dropout(layer.output.dense(layer.intermediate(hidden)), rate))
+        hidden = layer.output.LayerNorm(
+            hidden + dropout(layer.output.dense(layer.intermediate(hidden)), rate)
+        )
     return hidden
 
 
 def runs_fast(encoder: Any) -> bool:
     config = encoder.config
-    return config.model_type == "bert" and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    return (
+        config.model_type == "bert" and getattr(config, "position_embedding_type", "absolute") == "absolute"
+    )
 
 
 def _attend_from_first(attention: Any, hidden: torch.Tensor, mask: torch.Tensor, heads: int) -> torch.Tensor:
@@ -138,7 +144,13 @@ class NameEncoder:
         size = 512 if self._device.type == "cuda" else 64
         for start in track(range(0, len(names), size), "Embedding names"):
             rows = order[start : start + size]
-            batch = self._tokenizer([names[row] for row in rows], padding=True, truncation=True, max_length=256, return_tensors="pt")
+            batch = self._tokenizer(
+                [names[row] for row in rows],
+                padding=True,
+                truncation=True,
+                max_length=256,
+                return_tensors="pt",
+            )
             with mixed_precision(self._device, vectors.shape[1]):
                 layers = self._encoder(**batch.to(self._device), output_hidden_states=True).hidden_states[1:]
             vectors[rows] = torch.stack([layer[:, 0].float() for layer in layers[-4:]]).sum(0).cpu().numpy()

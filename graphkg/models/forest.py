@@ -72,7 +72,9 @@ class Forest(Model[ForestSettings]):
             parts.append(load_file(path))
         self._nodes = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         importance = self._nodes.pop("importance").reshape(settings.trees, 3, -1).sum(axis=2).mean(axis=0)
-        self.details["importance"] = dict(zip(("subject", "relation", "object"), importance.tolist(), strict=True))
+        self.details["importance"] = dict(
+            zip(("subject", "relation", "object"), importance.tolist(), strict=True)
+        )
 
     def score(self, triples: pd.DataFrame) -> np.ndarray:
         means, positions = self._words.means(triples)
@@ -82,7 +84,10 @@ class Forest(Model[ForestSettings]):
     def _votes(self, means: np.ndarray, positions: np.ndarray) -> np.ndarray:
         nodes = self._nodes
         roots = np.cumsum(nodes["size"]) - nodes["size"]
-        root, example = np.repeat(roots, len(positions)), np.tile(np.arange(len(positions)), len(roots))
+        root, example = (
+            np.repeat(roots, len(positions)),
+            np.tile(np.arange(len(positions)), len(roots)),
+        )
         at, moving = root.copy(), np.arange(len(root))
         while len(moving := moving[nodes["left"][at[moving]] >= 0]):
             node = at[moving]

@@ -49,7 +49,14 @@ def scores_of(weights: Weights, lists: Lists, rows: np.ndarray) -> np.ndarray:
 
 
 def fit(
-    lists: Lists, train: np.ndarray, held: np.ndarray, width: int, epochs: int, rate: float, decay: float, seed: int
+    lists: Lists,
+    train: np.ndarray,
+    held: np.ndarray,
+    width: int,
+    epochs: int,
+    rate: float,
+    decay: float,
+    seed: int,
 ) -> Weights:
     """AdamW on the `train` lists; the weights of the epoch that is best on the `held` ones."""
     random = np.random.default_rng(seed)

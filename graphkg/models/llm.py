@@ -63,11 +63,15 @@ class Llm(Model[LlmSettings]):
 
         def backend() -> Endpoint | LocalModel:
             if settings.endpoint:
-                return Endpoint(settings.endpoint, settings.encoder, settings.temperature, settings.concurrency)
+                return Endpoint(
+                    settings.endpoint, settings.encoder, settings.temperature, settings.concurrency
+                )
             return LocalModel(settings.encoder, settings.temperature, settings.concurrency)
 
         budget = LlmSettings.parse({"budget": os.environ.get("GRAPHKG_LLM_BUDGET", settings.budget)}).budget
-        self.answers = Answers(folder / _CACHE, backend, settings.endpoint or f"{settings.encoder}, locally", budget)
+        self.answers = Answers(
+            folder / _CACHE, backend, settings.endpoint or f"{settings.encoder}, locally", budget
+        )
 
     def fit(self, checkpoints: Path) -> None:
         """There is nothing to learn: the training examples go into the prompts."""
@@ -85,7 +89,10 @@ class Llm(Model[LlmSettings]):
 
     def _texts(self, triples: pd.DataFrame) -> list[str]:
         names, relations = self.data.entities["name"].tolist(), self.data.relations
-        return [prompts.triple_text(names[h], relations[r], names[t]) for h, r, t in triples[TRIPLE].to_numpy().tolist()]
+        return [
+            prompts.triple_text(names[h], relations[r], names[t])
+            for h, r, t in triples[TRIPLE].to_numpy().tolist()
+        ]
 
     def _short(self, examples: pd.DataFrame) -> pd.DataFrame:
         short = examples[[len(tokens_of(text)) < _MAX_TOKENS for text in self._texts(examples)]]
@@ -94,8 +101,14 @@ class Llm(Model[LlmSettings]):
     def to_judge(self, examples: pd.DataFrame) -> pd.DataFrame:
         settings = self.settings
         chosen = np.array(self.data.relations)[examples["relation"]] == settings.relation.upper()
-        count = settings.queries if (examples["split"] == "test").all() else min(settings.queries, _VALIDATION_QUERIES)
-        drawn = self._short(examples[chosen] if chosen.any() else examples).sample(frac=1, random_state=settings.seed)
+        count = (
+            settings.queries
+            if (examples["split"] == "test").all()
+            else min(settings.queries, _VALIDATION_QUERIES)
+        )
+        drawn = self._short(examples[chosen] if chosen.any() else examples).sample(
+            frac=1, random_state=settings.seed
+        )
         return drawn.groupby("label").head(-(-count // 2)).sort_index()
 
     @cached_property
@@ -118,7 +131,9 @@ class Llm(Model[LlmSettings]):
         examples = []
         for label in (1, 0):
             rows = np.flatnonzero((pool["label"].to_numpy() == label) & (fit >= 0))
-            examples += [(shown, bool(label)) for shown in pool["text"].iloc[rows[np.argsort(-fit[rows])[:_EACH]]]]
+            examples += [
+                (shown, bool(label)) for shown in pool["text"].iloc[rows[np.argsort(-fit[rows])[:_EACH]]]
+            ]
         if settings.variant == 3:
             examples = [examples[n] for n in random.permutation(len(examples))]
         return prompts.prompt(text, examples, may_abstain=settings.variant == 2)
@@ -126,8 +141,12 @@ class Llm(Model[LlmSettings]):
     def verdicts(self, triples: pd.DataFrame) -> np.ndarray:
         repeats = self.settings.repeats
         asked = map(self._prompt, self._texts(triples), triples["relation"].tolist())
-        requests = [Request(prompt, self.settings.seed * repeats + n) for prompt in asked for n in range(repeats)]
-        return np.array([prompts.verdict(answer) for answer in self.answers.of(requests)]).reshape(-1, repeats)
+        requests = [
+            Request(prompt, self.settings.seed * repeats + n) for prompt in asked for n in range(repeats)
+        ]
+        return np.array([prompts.verdict(answer) for answer in self.answers.of(requests)]).reshape(
+            -1, repeats
+        )
 
     def score(self, triples: pd.DataFrame) -> np.ndarray:
         return pd.DataFrame(self.verdicts(triples)).mean(axis=1).to_numpy()
@@ -141,4 +160,7 @@ class Llm(Model[LlmSettings]):
             for name in ("accuracy", "precision", "recall", "f1")
         }
         unclassified = float(np.isnan(verdicts).mean())
-        return {"repeats": figures | {"unclassified": unclassified, "fleiss_kappa": prompts.fleiss_kappa(verdicts)}}
+        return {
+            "repeats": figures
+            | {"unclassified": unclassified, "fleiss_kappa": prompts.fleiss_kappa(verdicts)}
+        }

@@ -48,7 +48,9 @@ class Lstm(NeuralModel[LstmSettings]):
         width = self._words.sequences(np.array([len(self._words.names) - 1]))[1].shape[1]
         # The extra input is 1 for the separator alone.
         lstm = torch.nn.LSTM(width + 1, self.settings.hidden, batch_first=True)
-        return torch.nn.ModuleDict({"lstm": lstm, "head": torch.nn.Linear(self.settings.hidden, 1)}).to(self.device)
+        return torch.nn.ModuleDict({"lstm": lstm, "head": torch.nn.Linear(self.settings.hidden, 1)}).to(
+            self.device
+        )
 
     def fixed_threshold(self) -> float | None:
         return 0.5 if self.data.about.protocol == "paper" else None
@@ -70,14 +72,18 @@ class Lstm(NeuralModel[LstmSettings]):
         return sequences, torch.from_numpy(inputs).to(self.device)
 
     def _logits(self, sequences: Sequences, vectors: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
-        tokens, last = (torch.from_numpy(a).to(self.device) for a in (sequences.tokens(rows), sequences.lengths[rows] - 1))
+        tokens, last = (
+            torch.from_numpy(a).to(self.device) for a in (sequences.tokens(rows), sequences.lengths[rows] - 1)
+        )
         states = self.network["lstm"](vectors[tokens])[0]
         return self.network["head"](states[torch.arange(len(rows), device=self.device), last])[:, 0]
 
     def start_training(self) -> Tensors:
         if self.settings.grid:
             self.settings, self.details["grid"] = cross_validated(self)
-        examples = training_examples(fitting_examples(self.data), self.settings.max_examples, self.settings.seed)
+        examples = training_examples(
+            fitting_examples(self.data), self.settings.max_examples, self.settings.seed
+        )
         self.details |= self._words.fit(examples)
         self._examples = self._encoded(examples)
         self._labels = torch.tensor(examples["label"].to_numpy(np.float32), device=self.device)

@@ -78,7 +78,7 @@ def read_checkpoint(path: Path, groups: dict[str, Tensors]) -> object:
 
 def adam_state(optimiser: torch.optim.Optimizer) -> Tensors:
     """Make a fused Adam's state before its first step, so that a checkpoint can be copied into it."""
-    tensors = {}
+    tensors: Tensors = {}
     for number, parameter in enumerate(p for group in optimiser.param_groups for p in group["params"]):
         optimiser.state[parameter] = state = {
             "step": torch.zeros((), device=parameter.device),

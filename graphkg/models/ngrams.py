@@ -12,7 +12,21 @@ BITS = 20
 _SKETCH = 192
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST = 400
-_ENDINGS = ("-)", "ate", "ion", "ium", "+)", "acid", "group", "residue", "s", "ide", "ine", "ol", "one")
+_ENDINGS = (
+    "-)",
+    "ate",
+    "ion",
+    "ium",
+    "+)",
+    "acid",
+    "group",
+    "residue",
+    "s",
+    "ide",
+    "ine",
+    "ol",
+    "one",
+)
 
 
 def grams(names: Sequence[str], sizes: Sequence[int] = (3, 5), edges: str = "^$") -> Matrix:
@@ -64,11 +78,15 @@ class Names:
         """Dense vectors with nearly the same cosines, for comparing a name with a whole class."""
         vectors = self.vectors
         signed = vectors.data * np.where(vectors.indices >> (BITS - 1), 1, -1).astype(np.float32)
-        folded = sp.csr_array((signed, vectors.indices % _SKETCH, vectors.indptr), (vectors.shape[0], _SKETCH))
+        folded = sp.csr_array(
+            (signed, vectors.indices % _SKETCH, vectors.indptr), (vectors.shape[0], _SKETCH)
+        )
         dense = folded.toarray()
         return dense / (np.linalg.norm(dense, axis=1, keepdims=True) + 1e-9)
 
-    def against_classes(self, rows: np.ndarray, members: Matrix, classes: np.ndarray) -> dict[str, np.ndarray]:
+    def against_classes(
+        self, rows: np.ndarray, members: Matrix, classes: np.ndarray
+    ) -> dict[str, np.ndarray]:
         """How each name in `rows` fits the names of the `members` of its class."""
         asked, position = np.unique(classes, return_inverse=True)
         counts = members[asked] @ self.present
@@ -77,14 +95,21 @@ class Names:
         typical = scale(1 / np.maximum(sizes, 1)) @ counts
         typical_total = typical.power(3) @ self.rarity
         filled = np.flatnonzero(sizes[position] > 0)
-        found = {name: np.full(len(rows), np.nan, np.float32) for name in ("shared", "unseen", "odds", "typical", "telling")}
+        found = {
+            name: np.full(len(rows), np.nan, np.float32)
+            for name in ("shared", "unseen", "odds", "typical", "telling")
+        }
         for part in np.array_split(filled, len(filled) // 20_000 + 1):
             own = self.vectors[rows[part]]
             if not own.nnz:
                 continue
             row = np.repeat(np.arange(len(part)), np.diff(own.indptr))
             of_class = position[part][row]
-            count, size, holders = np.asarray(counts[of_class, own.indices]), sizes[of_class], self.holders[own.indices]
+            count, size, holders = (
+                np.asarray(counts[of_class, own.indices]),
+                sizes[of_class],
+                self.holders[own.indices],
+            )
             share, weight, base = count / size, own.data**2, (holders + 1) / self.count
             sums = {
                 "shared": weight * share,

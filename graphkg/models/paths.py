@@ -100,7 +100,10 @@ class Paths:
         self.treated = self.direct[0]
         self.studied = np.unique(views.direct["head"])
         alike = views.disease_views | {
-            f"{name} chemicals": (2.0 if number == 0 else 1 / (len(self.names) - 1), hubs_discounted(matrix))
+            f"{name} chemicals": (
+                2.0 if number == 0 else 1 / (len(self.names) - 1),
+                hubs_discounted(matrix),
+            )
             for number, (name, matrix) in enumerate(zip(self.names, self.direct, strict=True))
         }
         self.alike = {
@@ -158,7 +161,9 @@ class Paths:
             left = sp.csr_array((weights.ravel(), (rows, near.ravel())), (len(queries), views.size))
             return _relative((left @ self.treated)[:, views.chemicals].toarray())
 
-        first = through_neighbours(closeness**2 * self.spread[0][near]) + 0.5 * through_neighbours(closeness**4)
+        first = through_neighbours(closeness**2 * self.spread[0][near]) + 0.5 * through_neighbours(
+            closeness**4
+        )
         first += 0.1 * _relative((links @ self.acted_on)[:, views.chemicals].toarray())
         first += 0.3 * (sum(named[1:], named[0]) @ views.mentions)[:, views.chemicals].toarray()
         first += 0.02 * np.sqrt(_relative(self.degrees[None, views.chemicals, 0])) + np.float32(1e-3)
@@ -177,11 +182,16 @@ class Paths:
         routes.append(Route("name", via, weights, _reach(views.mentions, chemicals, via)))
 
         sums = [(route.weights @ route.reach).transpose(0, 2, 1) for route in routes]
-        nearest = [(routes[0].reach * s[:, :, None]).max(axis=1) for s in (closeness, cosines[f"{self.names[0]} chemicals"])]
+        nearest = [
+            (routes[0].reach * s[:, :, None]).max(axis=1)
+            for s in (closeness, cosines[f"{self.names[0]} chemicals"])
+        ]
         degrees = self.degrees[chemicals]
         per_chemical = [listed, listed / (degrees[:, :, 0] + 2), *nearest]
         per_chemical += [_at(matrix[queries], chemicals) for matrix in self.direct[1:]]
-        context = np.broadcast_to(self._context(queries, overall)[:, None], (*columns.shape, len(self.direct) + 6))
+        context = np.broadcast_to(
+            self._context(queries, overall)[:, None], (*columns.shape, len(self.direct) + 6)
+        )
         features = np.concatenate([*sums, np.stack(per_chemical, 2), degrees, context], 2, dtype=np.float32)
         return Shortlists(first, columns, known, routes, features)
 

@@ -28,7 +28,14 @@ def _stem(name: str) -> str:
 class Placement:
     """Evidence for each class: similar terms' classes, the class's own name, and the name's ending."""
 
-    def __init__(self, facts: pd.DataFrame, relations: list[str], names: Names, size: int, texts: "_Texts | None" = None) -> None:
+    def __init__(
+        self,
+        facts: pd.DataFrame,
+        relations: list[str],
+        names: Names,
+        size: int,
+        texts: "_Texts | None" = None,
+    ) -> None:
         """The first `size` names are the ontology's terms; any after them are new."""
         self._names, self._size, total = names, size, len(names.texts)
         self._texts = texts or _Texts(names, size)
@@ -40,7 +47,12 @@ class Placement:
 
     def lists(self, rows: np.ndarray, relation: str) -> Iterator[tuple[np.ndarray, np.ndarray, pd.DataFrame]]:
         """For each batch of terms: every class's first score, the shortlists, and their features."""
-        names, texts, edges, parents = self._names, self._texts, self._edges[relation], self._parents
+        names, texts, edges, parents = (
+            self._names,
+            self._texts,
+            self._edges[relation],
+            self._parents,
+        )
         members, children = sp.csr_array(edges.T), sp.csr_array(parents.T)
         sizes, placed = edges.sum(axis=0), edges.sum(axis=1) > 0
         allowed = (self._is_role | (relation == "IS_A")) & (np.arange(len(sizes)) < self._size)
@@ -64,11 +76,20 @@ class Placement:
 
             def votes(weights: np.ndarray, near: np.ndarray = near) -> Matrix:
                 starts = np.arange(len(near) + 1) * near.shape[1]
-                return unit(sp.csr_array((weights.ravel(), near.ravel(), starts), (len(near), len(sizes))), "l1") @ edges
+                return (
+                    unit(
+                        sp.csr_array((weights.ravel(), near.ravel(), starts), (len(near), len(sizes))),
+                        "l1",
+                    )
+                    @ edges
+                )
 
             spelt = strongest(texts.spelling[batch] @ texts.stems, 300)
             evidence = {f"vote_{power}": votes(alike**power) for power in (1, 4, 12)}
-            evidence |= {f"ending_{n}": ends[batch] @ share for n, ends, share in zip(_SUFFIXES, texts.endings, by_ending, strict=True)}
+            evidence |= {
+                f"ending_{n}": ends[batch] @ share
+                for n, ends, share in zip(_SUFFIXES, texts.endings, by_ending, strict=True)
+            }
             named = spelt.power(6) @ scale(sizes > 0)
             evidence |= {
                 "spelt": spelt,
@@ -80,13 +101,19 @@ class Placement:
                 "spelt_parent": named @ children,
                 "of_spelt_terms": spelt.power(6) @ edges,
             }
-            first = evidence["vote_1"] + evidence["vote_4"] + 0.3 * (evidence["ending_5"] + evidence["ending_8"])
-            first += spelt.power(3) @ scale(0.1 + 0.05 * np.log1p(sizes)) + 0.1 * evidence["vote_from_children"]
+            first = (
+                evidence["vote_1"] + evidence["vote_4"] + 0.3 * (evidence["ending_5"] + evidence["ending_8"])
+            )
+            first += (
+                spelt.power(3) @ scale(0.1 + 0.05 * np.log1p(sizes)) + 0.1 * evidence["vote_from_children"]
+            )
             first = (first + 0.05 * evidence["of_spelt_terms"]).toarray() + prior
             first[np.arange(len(batch)), batch] = -np.inf
             listed = top_columns(first, _SHORTLIST)
             term, place = np.repeat(np.arange(len(batch)), listed.shape[1]), listed.ravel()
-            columns = {name: np.take_along_axis(m.toarray(), listed, 1).ravel() for name, m in evidence.items()}
+            columns = {
+                name: np.take_along_axis(m.toarray(), listed, 1).ravel() for name, m in evidence.items()
+            }
             columns |= names.against_classes(batch[term], members, place)
             for name in ("vote_4", "spelt", "odds", "telling", "typical"):
                 values = np.nan_to_num(columns[name]).reshape(listed.shape)
@@ -121,7 +148,9 @@ class _Texts:
         self.telling = unit(names.vectors @ scale(names.holders < max(0.08 * names.count, 200)))
         self.spelling = grams(texts, (4,), edges="")
         stems = [_stem(text) for text in texts[:size]] + [""] * (len(texts) - size)
-        rarity = np.log((size + 2) / (1 + np.bincount(self.spelling[:size].indices, minlength=self.spelling.shape[1])))
+        rarity = np.log(
+            (size + 2) / (1 + np.bincount(self.spelling[:size].indices, minlength=self.spelling.shape[1]))
+        )
         short = np.array([len(stem) < 45 for stem in stems])
         self.stems = sp.csr_array(unit(scale(short) @ grams(stems, (4,), edges="") @ scale(rarity), "l1").T)
         self.endings = [grams([text[-n:].rjust(n) for text in texts], (n,), edges="") for n in _SUFFIXES]
@@ -130,7 +159,9 @@ class _Texts:
         self.plural = np.array([text.endswith("s") for text in texts])
 
 
-def fit(facts: pd.DataFrame, relations: list[str], names: Names, size: int, seed: int) -> lightgbm.Booster | None:
+def fit(
+    facts: pd.DataFrame, relations: list[str], names: Names, size: int, seed: int
+) -> lightgbm.Booster | None:
     """Learn from folds that hide runs of consecutive terms, as new terms come in batches."""
     random, texts = np.random.default_rng(seed), _Texts(names, size)
     run = np.arange(size) // min(_RUN, max(size // 100, 1))
@@ -144,11 +175,24 @@ def fit(facts: pd.DataFrame, relations: list[str], names: Names, size: int, seed
             rows, start = random.permutation(hidden["head"].unique())[: wanted // _FOLDS], 0
             for _, listed, features in placement.lists(rows, relation) if len(rows) else []:
                 tables.append(features)
-                labels.append(np.take_along_axis(true[rows[start : start + len(listed)]].toarray(), listed, 1).ravel())
+                labels.append(
+                    np.take_along_axis(true[rows[start : start + len(listed)]].toarray(), listed, 1).ravel()
+                )
                 groups += [listed.shape[1]] * len(listed)
                 start += len(listed)
     if not tables:
         return None
-    options = {"objective": "lambdarank", "learning_rate": 0.1, "num_leaves": 31, "feature_fraction": 0.5, "lambda_l2": 10, "max_bin": 63}
+    options = {
+        "objective": "lambdarank",
+        "learning_rate": 0.1,
+        "num_leaves": 31,
+        "feature_fraction": 0.5,
+        "lambda_l2": 10,
+        "max_bin": 63,
+    }
     examples = lightgbm.Dataset(pd.concat(tables), np.concatenate(labels), group=groups)
-    return lightgbm.train(options | {"seed": seed, "verbose": -1, "deterministic": True, "force_col_wise": True}, examples, 150)
+    return lightgbm.train(
+        options | {"seed": seed, "verbose": -1, "deterministic": True, "force_col_wise": True},
+        examples,
+        150,
+    )

@@ -73,7 +73,10 @@ class _Tokens:
                 yield partial(self._read, starts[rows], sizes[rows])
 
     def _read(self, starts: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
-        return [np.fromfile(self.path, np.int32, size, offset=4 * start) for start, size in zip(starts, sizes, strict=True)]
+        return [
+            np.fromfile(self.path, np.int32, size, offset=4 * start)
+            for start, size in zip(starts, sizes, strict=True)
+        ]
 
 
 def _held_out(document: str) -> bool:
@@ -114,9 +117,14 @@ class _MaskedLoss(torch.nn.Module):
         tokens = np.full(present.shape, tokenizer.pad_token_id)
         tokens[present] = np.concatenate(documents)
         chosen = (random.random(tokens.shape) < _MASKED) & ~np.isin(tokens, tokenizer.all_special_ids)
-        draw, noise = random.random(tokens.shape), random.integers(len(tokenizer), size=tokens.shape)
+        draw, noise = (
+            random.random(tokens.shape),
+            random.integers(len(tokenizer), size=tokens.shape),
+        )
         shown = np.select([~chosen | (draw > 0.9), draw > 0.8], [tokens, noise], tokenizer.mask_token_id)
-        inputs, mask, masked, truth = (torch.from_numpy(a).to(self.model.device) for a in (shown, present, chosen, tokens[chosen]))
+        inputs, mask, masked, truth = (
+            torch.from_numpy(a).to(self.model.device) for a in (shown, present, chosen, tokens[chosen])
+        )
         hidden = self.model.bert(inputs, attention_mask=mask).last_hidden_state
         return cross_entropy(self.model.cls(hidden[masked]), truth, reduction="sum"), len(truth)
 
@@ -137,10 +145,15 @@ def pretrain(corpus: Corpus, fingerprint: str, out: Path, settings: PretrainSett
     train, held = _Tokens(work, "train"), _Tokens(work, "held")
     torch.manual_seed(settings.seed)
     config = transformers.BertConfig(
-        vocab_size=len(tokenizer), hidden_size=128, num_hidden_layers=2, num_attention_heads=2,
-        intermediate_size=512, max_position_embeddings=max(settings.max_tokens, 512),
-        pad_token_id=tokenizer.pad_token_id, attention_probs_dropout_prob=0.0,
-    )  # fmt: skip
+        vocab_size=len(tokenizer),
+        hidden_size=128,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=512,
+        max_position_embeddings=max(settings.max_tokens, 512),
+        pad_token_id=tokenizer.pad_token_id,
+        attention_probs_dropout_prob=0.0,
+    )
     model = transformers.BertForMaskedLM(config).to(accelerator.device)
     masked_loss = _MaskedLoss(model, tokenizer)
     optimiser = torch.optim.AdamW(model.parameters(), settings.learning_rate, weight_decay=0.01, fused=True)
@@ -171,9 +184,13 @@ def pretrain(corpus: Corpus, fingerprint: str, out: Path, settings: PretrainSett
     if not progress["held_out"]:
         measure(0)
     for step in track(range(progress["step"] + 1, steps + 1), "Pretraining"):
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(step / steps / 0.05, (1 - (step - 1) / steps) / 0.95)
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(
+            step / steps / 0.05, (1 - (step - 1) / steps) / 0.95
+        )
         torch.manual_seed(settings.seed + step)
-        total, count = shared(next(batches)(), np.random.default_rng([settings.seed, step, accelerator.process_index]))
+        total, count = shared(
+            next(batches)(), np.random.default_rng([settings.seed, step, accelerator.process_index])
+        )
         accelerator.backward(total / max(count, 1))
         accelerator.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
@@ -182,9 +199,15 @@ def pretrain(corpus: Corpus, fingerprint: str, out: Path, settings: PretrainSett
             measure(step)
     loss = progress["held_out"][-1]["loss"]
     result = {
-        "folder": str(out), "abstracts": len(train), "held_out_abstracts": len(held), "vocabulary": len(tokenizer),
-        "parameters": model.num_parameters(), "held_out_loss": loss, "perplexity": math.exp(loss), "history": progress["held_out"],
-    }  # fmt: skip
+        "folder": str(out),
+        "abstracts": len(train),
+        "held_out_abstracts": len(held),
+        "vocabulary": len(tokenizer),
+        "parameters": model.num_parameters(),
+        "held_out_loss": loss,
+        "perplexity": math.exp(loss),
+        "history": progress["held_out"],
+    }
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         model.save_pretrained(out)

@@ -25,7 +25,12 @@ def prompt(query: str, examples: Sequence[tuple[str, bool]], may_abstain: bool) 
 
 def verdict(answer: str) -> float:
     """1 for true, 0 for false, and NaN for anything unclassified."""
-    text = re.sub(r"<think>.*?</think>", "", answer.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"), flags=re.S)
+    text = re.sub(
+        r"<think>.*?</think>",
+        "",
+        answer.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"),
+        flags=re.S,
+    )
     # A base model goes on to invent further examples.
     text = re.sub(r"^\s*<triple>.*\n", "", text).partition("<triple>")[0]
     if re.search(r"n't know|not know|not sure|cannot (tell|say|determine)|true or false", text):

@@ -48,7 +48,11 @@ class Ranker(Model[RankerSettings]):
     """
 
     settings_class = RankerSettings
-    search_space = {"dimension": (32, 48, 96), "weight_decay": (0.1, 0.5, 2.0), "epochs": (4, 6, 10)}
+    search_space = {
+        "dimension": (32, 48, 96),
+        "weight_decay": (0.1, 0.5, 2.0),
+        "epochs": (4, 6, 10),
+    }
 
     def __init__(self, data: TrainingData, settings: RankerSettings) -> None:
         if not data.about.target:
@@ -69,7 +73,10 @@ class Ranker(Model[RankerSettings]):
         for rows in _slices(queries):
             # Reasons are asked for straight after the scores of the same diseases.
             if not self._last or not np.array_equal(self._last[0], queries[rows]):
-                self._last = queries[rows], self._paths.shortlists(queries[rows], self.settings.shortlist)
+                self._last = (
+                    queries[rows],
+                    self._paths.shortlists(queries[rows], self.settings.shortlist),
+                )
             yield rows, self._last[1]
 
     def _fold(self, random: np.random.Generator, diseases: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
@@ -98,7 +105,7 @@ class Ranker(Model[RankerSettings]):
         order = np.concatenate([random.permutation(treated) for _ in range(rounds)])
         folds = np.split(order[: self.settings.folds * size], self.settings.folds)
         parts: list[list[np.ndarray]] = []
-        filled, features = 0, np.empty(0, np.float32)
+        filled, features = 0, np.empty((0, 0, 0), np.float32)
         for fold in track(folds, "Counting paths"):
             for found, *rest in self._fold(random, fold):
                 if not parts:
@@ -138,7 +145,12 @@ class Ranker(Model[RankerSettings]):
         members, scores = [], lists.prior.copy()
         for number in track(range(_MEMBERS), "Learning to rank"):
             train, held = (np.flatnonzero(useful & rows) for rows in (group != number, group == number))
-            options = settings.dimension, settings.epochs, settings.learning_rate, settings.weight_decay
+            options = (
+                settings.dimension,
+                settings.epochs,
+                settings.learning_rate,
+                settings.weight_decay,
+            )
             members.append(listwise.fit(lists, train, held, *options, seed=settings.seed + number))
             scores[held] = listwise.scores_of(members[-1], lists, held)
         self._weights |= listwise.joined(members)
@@ -153,7 +165,9 @@ class Ranker(Model[RankerSettings]):
     def score_candidates(self, queries: np.ndarray) -> np.ndarray:
         scores = np.empty((len(queries), len(self.data.candidates)), np.float32)
         for rows, lists in self._batches(queries):
-            listed = _prior(lists) + listwise.forward(self._weights, self._standardised(lists.features.copy()))[0]
+            listed = (
+                _prior(lists) + listwise.forward(self._weights, self._standardised(lists.features.copy()))[0]
+            )
             listed -= logsumexp(listed, axis=1, keepdims=True)
             # The rest follow the shortlist, in the first stage's order.
             last = np.take_along_axis(lists.first_stage, lists.columns[:, -1:], 1)
@@ -166,7 +180,11 @@ class Ranker(Model[RankerSettings]):
         """A triple whose ends have the wrong types gets the lowest score; another relation, none."""
         on_target = (triples["relation"] == self.data.target).to_numpy()
         scores = np.where(on_target, _IMPOSSIBLE, np.nan).astype(np.float32)
-        typed = on_target & triples["head"].isin(self.data.candidates) & triples["tail"].isin(self._views.diseases)
+        typed = (
+            on_target
+            & triples["head"].isin(self.data.candidates)
+            & triples["tail"].isin(self._views.diseases)
+        )
         queries = np.unique(triples["tail"][typed])
         for batch in (queries[part] for part in _slices(queries)):
             rows = (typed & triples["tail"].isin(batch)).to_numpy()
@@ -205,7 +223,11 @@ class Ranker(Model[RankerSettings]):
         shares_of_best = np.take_along_axis(shares, best, 2).tolist()
         return [
             [
-                [Reason(names[at], middles[at], share) for at, share in zip(ats, part, strict=True) if share > 0]
+                [
+                    Reason(names[at], middles[at], share)
+                    for at, share in zip(ats, part, strict=True)
+                    if share > 0
+                ]
                 for ats, part in zip(positions, parts, strict=True)
             ]
             for middles, positions, parts in zip(entities, best.tolist(), shares_of_best, strict=True)

@@ -30,13 +30,20 @@ class Sequences:
     """`template` holds "head", "relation", "tail" and the numbers of fixed tokens."""
 
     def __init__(
-        self, triples: pd.DataFrame, entities: TokenTable, relations: TokenTable, template: Sequence[str | int]
+        self,
+        triples: pd.DataFrame,
+        entities: TokenTable,
+        relations: TokenTable,
+        template: Sequence[str | int],
     ) -> None:
         self._parts: list[tuple[TokenTable, np.ndarray] | int] = []
         self.lengths = np.zeros(len(triples), np.int64)
         for part in template:
             if isinstance(part, str):
-                table, rows = relations if part == "relation" else entities, triples[part].to_numpy()
+                table, rows = (
+                    relations if part == "relation" else entities,
+                    triples[part].to_numpy(),
+                )
                 table.ensure(rows)
                 self._parts.append((table, rows))
                 self.lengths += table.lengths[rows]
@@ -47,7 +54,10 @@ class Sequences:
     def tokens(self, rows: np.ndarray, multiple: int = 1) -> np.ndarray:
         """Padded with PAD to the longest row, rounded up to a `multiple`."""
         joined = np.hstack(
-            [np.full((len(rows), 1), p) if isinstance(p, int) else p[0].tokens[p[1][rows]] for p in self._parts]
+            [
+                np.full((len(rows), 1), p) if isinstance(p, int) else p[0].tokens[p[1][rows]]
+                for p in self._parts
+            ]
         )
         width = -(-self.lengths[rows].max() // multiple) * multiple
         packed = np.full((len(rows), width), PAD, np.int64)

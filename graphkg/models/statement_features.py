@@ -44,14 +44,19 @@ class StatementFeatures:
         self._classes_of = sp.csr_array((ones, (head, relation * size + tail)), shape)
         self._members = sp.csr_array(self._classes_of.T)
         self._sizes = self._members.sum(axis=1)
-        self._out = np.bincount(relation * size + head, minlength=shape[1]).reshape(-1, size).astype(np.float32)
+        self._out = (
+            np.bincount(relation * size + head, minlength=shape[1]).reshape(-1, size).astype(np.float32)
+        )
         self._in = self._sizes.reshape(-1, size)
         self._edge = adjacency(head, tail, size, 2.0 ** np.minimum(relation, 20))
         self._linked = strongest(((self._edge + self._edge.T) > 0).astype(np.float32), _PROFILE)
         parents = of_relation(facts, relations, "IS_A")
         self._parents = adjacency(parents["head"], parents["tail"], size)
         self._ancestors = closure(self._parents).astype(np.float32)
-        self._depth, self._breadth = np.diff(self._ancestors.indptr), np.bincount(self._ancestors.indices)
+        self._depth, self._breadth = (
+            np.diff(self._ancestors.indptr),
+            np.bincount(self._ancestors.indices),
+        )
 
     def of(self, triples: pd.DataFrame) -> pd.DataFrame:
         head, relation, tail = (triples[column].to_numpy(np.int64) for column in TRIPLE)
@@ -74,15 +79,26 @@ class StatementFeatures:
                 columns[f"{end}_{way}"] = counts[relation, rows]
                 columns[f"{end}_{way}_all"] = counts[:, rows].sum(axis=0)
                 columns |= {f"{end}_{way}_{n}": row[rows] for n, row in enumerate(counts[:_RELATIONS_APART])}
-            columns |= {f"{end}_type": self._types[rows], f"{end}_depth": self._depth[rows], f"{end}_breadth": self._breadth[rows]}
+            columns |= {
+                f"{end}_type": self._types[rows],
+                f"{end}_depth": self._depth[rows],
+                f"{end}_breadth": self._breadth[rows],
+            }
         # How often the tail's siblings are tails of this relation, and so how likely a slip to it is.
         children = self._parents.sum(axis=0)
         siblings = self._parents @ (children - 1)
         among_children = self._parents.T @ self._in.T
-        load = (self._parents @ among_children)[tail, relation] - self._in[relation, tail] * self._parents.sum(axis=1)[tail]
+        load = (self._parents @ among_children)[tail, relation] - self._in[
+            relation, tail
+        ] * self._parents.sum(axis=1)[tail]
         slip = (self._parents @ (self._parents.T @ (self._in / np.maximum(siblings, 1)).T))[tail, relation]
         slip -= self._in[relation, tail] * self._parents.sum(axis=1)[tail] / np.maximum(siblings[tail], 1)
-        return columns | {"siblings": siblings[tail], "sibling_load": load, "slip": slip, "slip_ratio": (self._in[relation, tail] + 0.1) / (slip + 0.1)}
+        return columns | {
+            "siblings": siblings[tail],
+            "sibling_load": load,
+            "slip": slip,
+            "slip_ratio": (self._in[relation, tail] + 0.1) / (slip + 0.1),
+        }
 
     def _pair(self, head: np.ndarray, tail: np.ndarray) -> Columns:
         names, ancestors = self._names, self._ancestors
@@ -108,7 +124,9 @@ class StatementFeatures:
             **{f"{end}_ending": names.endings[rows] for end, rows in (("head", head), ("tail", tail))},
         }
 
-    def _own_edges(self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray, classes: np.ndarray) -> Columns:
+    def _own_edges(
+        self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray, classes: np.ndarray
+    ) -> Columns:
         """The head's other classes: how they go with this one, and whether one is a rival to it."""
         size, sketch = self._size, self._names.sketch
         profiles = strongest(self._classes_of, _PROFILE)
@@ -138,10 +156,14 @@ class StatementFeatures:
             columns[f"{name}_sum"], columns[f"{name}_max"] = _row_summary(_valued(own, value))
         near = self._linked[head]
         row = _owners(near)
-        columns["neighbours_in_class"] = _row_summary(_valued(near, lookup(self._classes_of, near.indices, classes[row])))[0]
+        columns["neighbours_in_class"] = _row_summary(
+            _valued(near, lookup(self._classes_of, near.indices, classes[row]))
+        )[0]
         # An acid's class tells its base's: the head's neighbour is tied to the tail's neighbour.
         steps = scale(1 / np.sqrt(1 + self._in.sum(axis=0)))
-        columns["three_steps"] = ((near @ steps @ self._linked).multiply(self._linked[tail] @ steps)).sum(axis=1)
+        columns["three_steps"] = ((near @ steps @ self._linked).multiply(self._linked[tail] @ steps)).sum(
+            axis=1
+        )
         return columns
 
     def _lead_over_siblings(self, head: np.ndarray, tail: np.ndarray) -> np.ndarray:
@@ -161,7 +183,13 @@ class StatementFeatures:
         nearest, close = np.full((2, len(head)), np.nan, np.float32)
         filled = np.flatnonzero(self._sizes[classes] > 0)
         for number, at in pd.Series(filled).groupby(classes[filled]).indices.items():
-            rows, inside = filled[at], members.indices[members.indptr[number] : members.indptr[number + 1]]
+            rows, inside = (
+                filled[at],
+                members.indices[members.indptr[number] : members.indptr[number + 1]],
+            )
             cosines = sketch[head[rows]] @ sketch[inside].T
-            nearest[rows], close[rows] = cosines.max(axis=1), np.count_nonzero(cosines > 0.6, axis=1)
+            nearest[rows], close[rows] = (
+                cosines.max(axis=1),
+                np.count_nonzero(cosines > 0.6, axis=1),
+            )
         return {"nearest_member": nearest, "close_members": close}

@@ -17,7 +17,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from graphkg.datasets.dataset import TrainingData
 from graphkg.models import encoders
 from graphkg.models.base import training_examples
-from graphkg.models.neural import NeuralModel, NeuralSettings, RowAdagrad, Tensors, adam_state, best_device
+from graphkg.models.neural import (
+    NeuralModel,
+    NeuralSettings,
+    RowAdagrad,
+    Tensors,
+    adam_state,
+    best_device,
+)
 from graphkg.models.sequences import PAD, Sequences, TokenTable, shuffled_batches
 from graphkg.progress import track
 
@@ -35,6 +42,7 @@ class TextSettings(NeuralSettings):
     learning_rate: float = 0.0  # 0 chooses by the encoder's width
     weight_decay: float = 1e-7
     dropout: float = 0.0
+    target_repeats: int = 1  # times an epoch that each example of the target relation is seen
     max_tokens: int = 96  # of one entity
     max_examples: int = 0  # of the training split; 0 for all
 
@@ -93,13 +101,26 @@ class TextModel(NeuralModel[T]):
     def _tables(self) -> tuple[TokenTable, TokenTable]:
         def numbers(texts: list[str]) -> list[list[int]]:
             # A name that spells "[SEP]" is text, not a separator.
-            return self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, return_attention_mask=False)["input_ids"]
+            return self.tokenizer(
+                texts,
+                add_special_tokens=False,
+                split_special_tokens=True,
+                return_attention_mask=False,
+            )["input_ids"]
 
         entities, relations = self.data.entities, self.data.relations
         room = (self._encoder.config.max_position_embeddings - _RELATION_TOKENS - _GRAPH_MULTIPLE - 6) // 2
         return (
-            TokenTable(len(entities), min(self.settings.max_tokens, room), lambda rows: numbers(self.entity_texts(entities.iloc[rows]))),
-            TokenTable(len(relations), _RELATION_TOKENS, lambda rows: numbers([self.relation_text(relations[r]) for r in rows])),
+            TokenTable(
+                len(entities),
+                min(self.settings.max_tokens, room),
+                lambda rows: numbers(self.entity_texts(entities.iloc[rows])),
+            ),
+            TokenTable(
+                len(relations),
+                _RELATION_TOKENS,
+                lambda rows: numbers([self.relation_text(relations[r]) for r in rows]),
+            ),
         )
 
     def sequences(self, triples: pd.DataFrame) -> Sequences:
@@ -122,16 +143,31 @@ class TextModel(NeuralModel[T]):
         from accelerate import PartialState
 
         state = PartialState(cpu=self.device.type == "cpu")
-        self._rank, self._processes, self.is_main = state.process_index, state.num_processes, state.is_main_process
+        self._rank, self._processes, self.is_main = (
+            state.process_index,
+            state.num_processes,
+            state.is_main_process,
+        )
         settings, width = self.settings, self._encoder.config.hidden_size
         self.peak_rate = settings.learning_rate or (5e-4 if width <= 128 else 1e-4 if width <= 384 else 3e-5)
         examples = training_examples(self.data.train, settings.max_examples, settings.seed)
+        if self.data.about.target:
+            on_target = examples[examples["relation"] == self.data.target]
+            examples = pd.concat([examples, *[on_target] * (settings.target_repeats - 1)])
         self._examples, self._targets = self.sequences(examples), self.targets(examples)
         self._word_optimiser = RowAdagrad(self._words, _WORD_RATE * self.peak_rate)
         self._dense = [p for p in self.network.parameters() if p.requires_grad]
-        self._records = self.device.type == "cuda" and self._processes == 1 and encoders.runs_fast(self._encoder)
+        self._records = (
+            self.device.type == "cuda" and self._processes == 1 and encoders.runs_fast(self._encoder)
+        )
         self._rate = torch.tensor(self.peak_rate, device=self.device)
-        self._optimiser = torch.optim.AdamW(self._dense, self._rate, weight_decay=settings.weight_decay, fused=True, capturable=self._records)
+        self._optimiser = torch.optim.AdamW(
+            self._dense,
+            self._rate,
+            weight_decay=settings.weight_decay,
+            fused=True,
+            capturable=self._records,
+        )
         self._totals = torch.zeros(2, device=self.device)
         return adam_state(self._optimiser) | {"words": self._word_optimiser.squares}
 

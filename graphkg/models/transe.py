@@ -11,8 +11,10 @@ from graphkg.models.embedding import PAPER, EmbeddingModel, EmbeddingSettings, k
 
 @dataclass(frozen=True)
 class TransESettings(EmbeddingSettings):
-    sharpness: float = 15.0
+    sharpness: float = 8.0
+    learning_rate: float = 0.25
     regularisation: float = 0.0
+    dropout: float = 0.0
 
     presets = {"paper": PAPER | {"learning_rate": 1.0}}
 
@@ -24,10 +26,11 @@ class TransE(EmbeddingModel):
     """
 
     settings_class = TransESettings
+    relation_rate = 0.05  # entities are scaled to unit length and relations are not
     search_space = {
-        "learning_rate": (0.01, 0.03, 0.1),
-        "sharpness": (8.0, 15.0, 30.0),
-        "target_repeats": (1, 2, 4),
+        "learning_rate": (0.1, 0.25, 0.5),
+        "sharpness": (5.0, 8.0, 12.0),
+        "target_repeats": (2, 4, 8),
         "dimension": (64, 128, 256),
     }
 

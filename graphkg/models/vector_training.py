@@ -55,9 +55,14 @@ def train_vectors(corpus: Corpus, settings: VectorSettings) -> Vectors:
     with needs_extra("word2vec"):
         from gensim.models import Word2Vec
     model = Word2Vec(
-        sentences, vector_size=settings.dimension, window=settings.window, min_count=settings.min_count,
-        epochs=settings.epochs, seed=settings.seed, sg=1,
-    )  # fmt: skip
+        sentences,
+        vector_size=settings.dimension,
+        window=settings.window,
+        min_count=settings.min_count,
+        epochs=settings.epochs,
+        seed=settings.seed,
+        sg=1,
+    )
     return dict(zip(model.wv.index_to_key, model.wv.vectors, strict=True))
 
 
@@ -68,7 +73,10 @@ def _co_occurrence(sentences: _Sentences, words: list[str], window: int) -> sp.c
         ids = np.array([n for tokens in chunk for n in [number.get(t, -1) for t in tokens] + [-1] * window])
         for gap in range(1, window + 1):
             both = (ids[:-gap] >= 0) & (ids[gap:] >= 0)
-            total += sp.csr_array((np.full(both.sum(), 1 / gap, np.float32), (ids[:-gap][both], ids[gap:][both])), shape)
+            total += sp.csr_array(
+                (np.full(both.sum(), 1 / gap, np.float32), (ids[:-gap][both], ids[gap:][both])),
+                shape,
+            )
     return (total + total.T).tocoo()
 
 
@@ -79,7 +87,9 @@ def _glove(sentences: _Sentences, words: list[str], settings: VectorSettings) ->
 
         from graphkg.models.neural import RowAdagrad, best_device
 
-    start, dimension = read_vectors(Path(settings.start_from)) if settings.start_from else ({}, settings.dimension)
+    start, dimension = (
+        read_vectors(Path(settings.start_from)) if settings.start_from else ({}, settings.dimension)
+    )
     counts, device = _co_occurrence(sentences, words, settings.window), best_device()
     torch.manual_seed(settings.seed)
     # Word vectors, then context vectors; the last column is the bias. The result is their sum.

@@ -6,6 +6,7 @@ relation's tails and heads.
 """
 
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from sklearn.preprocessing import normalize
 from graphkg.datasets.dataset import TrainingData
 from graphkg.datasets.hierarchy import adjacency
 
-Matrix = sp.csr_array
+Matrix: TypeAlias = sp.csr_array
 
 _UPWARD = ("IS_A", "SUBCLASS_OF", "MAPPED_TO", "NARROWER_THAN")
 _LEVELS, _DECAY = 7, 0.7
@@ -164,7 +165,10 @@ class Views:
             "hierarchy": (1.3, hubs_discounted(lineage)),
             "family": (0.5, hubs_discounted(self.family)),
             "words": (0.3, words),
-            "name": (0.5, self._text(self.diseases, "name", analyzer="char_wb", ngram_range=(4, 5))),
+            "name": (
+                0.5,
+                self._text(self.diseases, "name", analyzer="char_wb", ngram_range=(4, 5)),
+            ),
             "family name": (0.5, unit((lineage + unit(self.kin["subtype"], "l1")) @ words)),
             "definition": (1.0, self._text(self.diseases, "definition", stop_words="english")),
         }

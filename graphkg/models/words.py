@@ -120,7 +120,9 @@ class Words:
             ordered = sorted(vocabulary)
             number = {token: n for n, token in enumerate(ordered)}
             seen = [[number[t] for t in tokens[row]] for row in np.unique(examples[["head", "tail"]])]
-            stop = stop_words(seen, np.array([both[t] for t in ordered]), self._table(ordered), self.settings.seed)
+            stop = stop_words(
+                seen, np.array([both[t] for t in ordered]), self._table(ordered), self.settings.seed
+            )
             self._stop = {ordered[n] for n in stop}
         unknown = [] if embedding == "random" else [token for token in both if token not in self._known]
         return {
@@ -155,7 +157,9 @@ class Words:
         if self.settings.embedding == "transformer":
             return [[n] for n in range(len(rows))], self._transformed(rows)
         numbers: dict[str, int] = {}
-        listed = [[numbers.setdefault(t, len(numbers)) for t in self.selected(self.names[row])] for row in rows]
+        listed = [
+            [numbers.setdefault(t, len(numbers)) for t in self.selected(self.names[row])] for row in rows
+        ]
         return listed, self._table(numbers)
 
     def means(self, triples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -179,12 +183,20 @@ class Words:
     def save(self, folder: Path) -> None:
         if self.settings.embedding == "transformer":
             self._encoder.save(folder / "encoder")
-        (folder / "words.json").write_text(json.dumps({"known": list(self._known), "stop": sorted(self._stop)}))
+        (folder / "words.json").write_text(
+            json.dumps({"known": list(self._known), "stop": sorted(self._stop)})
+        )
         save_file({"vectors": self._table(self._known)}, folder / "words.safetensors")
 
     def load(self, folder: Path) -> None:
-        stored, vectors = json.loads((folder / "words.json").read_text()), load_file(folder / "words.safetensors")["vectors"]
-        self._known, self._stop = dict(zip(stored["known"], vectors, strict=True)), set(stored["stop"])
+        stored, vectors = (
+            json.loads((folder / "words.json").read_text()),
+            load_file(folder / "words.safetensors")["vectors"],
+        )
+        self._known, self._stop = (
+            dict(zip(stored["known"], vectors, strict=True)),
+            set(stored["stop"]),
+        )
         self._dimension = vectors.shape[1]
         if self.settings.embedding == "transformer":
             self.settings = replace(self.settings, encoder=str(folder / "encoder"))

@@ -33,7 +33,9 @@ class Matcher:
             found[text] = [] if at is None else [at]
         self.in_graph |= lookup.matches(self._connection, [t for t, at in found.items() if not at], label)
         for text in found.keys() & self.in_graph.keys():
-            found[text] = found[text] or [at for e in self.in_graph[text] if (at := self.of_entity(e)) is not None]
+            found[text] = found[text] or [
+                at for e in self.in_graph[text] if (at := self.of_entity(e)) is not None
+            ]
         return found
 
     def failure(self, text: str, label: str | None = None) -> str:

@@ -24,10 +24,14 @@ PAPER_WARNING = (
 
 def held_out_ranks(scorer: ranking.Scorer, dataset: Dataset, split: str = "test") -> pd.DataFrame:
     data, facts = dataset.training(), dataset.facts()
-    return ranking.ranks(scorer, dataset.facts(split), facts[facts["relation"] == data.target], data.candidates)
+    return ranking.ranks(
+        scorer, dataset.facts(split), facts[facts["relation"] == data.target], data.candidates
+    )
 
 
-def _baseline(score: Callable[[pd.DataFrame], np.ndarray], dataset: Dataset, test: pd.DataFrame) -> dict[str, Any]:
+def _baseline(
+    score: Callable[[pd.DataFrame], np.ndarray], dataset: Dataset, test: pd.DataFrame
+) -> dict[str, Any]:
     valid = dataset.part("valid")
     threshold = classification.best_threshold(score(valid), valid["label"].to_numpy())
     return classification.metrics(score(test), test["label"].to_numpy(), threshold)
@@ -50,7 +54,9 @@ def figures(trained: Trained) -> tuple[dict[str, Any], pd.DataFrame]:
         **model.judgement(test),
     }
     if run.protocol == "paper":
-        result["baselines"]["type_only"] = {"classification": _baseline(partial(baselines.type_only, data), dataset, test)}
+        result["baselines"]["type_only"] = {
+            "classification": _baseline(partial(baselines.type_only, data), dataset, test)
+        }
     rows = test.assign(correct=np.where(labels == 1, scores >= run.threshold, scores < run.threshold))
     fitted = calibration.Calibration(**run.calibration)
     if run.target and model.ranks_unasked:

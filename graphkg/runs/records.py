@@ -91,7 +91,11 @@ def choose(workspace: Workspace, name: str | None, chebi: bool) -> Run:
         return run
     runs = [run for run in all_runs(workspace) if (run.kind == "chebi") == chebi]
     if not runs:
-        how = "`graphkg dataset chebi`, then `graphkg train`" if chebi else "`graphkg quickstart` or `graphkg train`"
+        how = (
+            "`graphkg dataset chebi`, then `graphkg train`"
+            if chebi
+            else "`graphkg quickstart` or `graphkg train`"
+        )
         raise NotFoundError(f"No run scores {wanted} yet; make one with {how}.")
     return get(workspace, min(runs, key=lambda run: run.model != DEFAULT_MODELS[run.kind]).name)
 

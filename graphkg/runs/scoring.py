@@ -216,5 +216,9 @@ def _score_file(workspace: Workspace, run: Run, path: Path) -> pd.DataFrame:
         positions[text] = len(entities) + len(new_names)
         new_names[text] = named[0]
     trained = open_run(workspace, run, new_names)
-    triples = table.assign(head=table["head"].map(positions), relation=relation.astype(int), tail=table["tail"].map(positions))
+    triples = table.assign(
+        head=table["head"].map(positions),
+        relation=relation.astype(int),
+        tail=table["tail"].map(positions),
+    )
     return write_triples(workspace, trained, scored_triples(trained, triples))

@@ -62,7 +62,16 @@ def train(
     model = model or records.DEFAULT_MODELS[about.kind]
     kind = model_class(model)
     trials = [kind.settings_class.parse(given) for given in _trials(kind, settings or {}, search)]
-    run = Run(name, model, dataset, stored.hash, about.kind, about.protocol, about.target, asdict(trials[0]))
+    run = Run(
+        name,
+        model,
+        dataset,
+        stored.hash,
+        about.kind,
+        about.protocol,
+        about.target,
+        asdict(trials[0]),
+    )
     if kind.reranks and about.target and shortlist:
         run.shortlist, run.shortlist_run = shortlist, _first_stage(workspace, run, shortlist_run)
     with _Unfinished(workspace, run) as unfinished:
@@ -94,7 +103,14 @@ def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -
     earlier = records.get(workspace, run)
     stored = storage.read(workspace.store, earlier.dataset)
     epochs = {"epochs": best} if (best := earlier.details.get("best_epoch")) else {}
-    new = dataclasses.replace(earlier, name=name, refit_of=run, settings=earlier.settings | epochs, details={}, scored_all=False)
+    new = dataclasses.replace(
+        earlier,
+        name=name,
+        refit_of=run,
+        settings=earlier.settings | epochs,
+        details={},
+        scored_all=False,
+    )
     kind = model_class(new.model)
     with _Unfinished(workspace, new) as unfinished:
         model = kind(stored.everything(), kind.settings_class(**new.settings))
@@ -113,7 +129,9 @@ def _check_free(workspace: Workspace, name: str, replace: bool) -> None:
     taken = {run.name.casefold(): run.name for run in records.all_runs(workspace)}.get(name.casefold())
     # A folder without a node is another server's run.
     if (taken or (workspace.runs / name).exists()) and not (replace and taken in (name, None)):
-        raise GraphkgError(f"A run is already called {taken or name!r}. Choose another name, or add --replace.")
+        raise GraphkgError(
+            f"A run is already called {taken or name!r}. Choose another name, or add --replace."
+        )
     records.check_unused(workspace, name)
 
 

@@ -18,8 +18,7 @@ from .registry import LOADERS
 MIRROR_VARIABLE = "GRAPHKG_DOWNLOAD_MIRROR"
 _ATTEMPTS = 4
 _CTD_FILES = (
-    "diseases chemicals curated_chemicals_diseases curated_genes_diseases chem_gene_ixns "
-    "genes_pathways"
+    "diseases chemicals curated_chemicals_diseases curated_genes_diseases chem_gene_ixns genes_pathways"
 ).split()
 
 
@@ -50,9 +49,7 @@ PUBLISHERS = {
         "https://nlmpubs.nlm.nih.gov/projects/mesh/MESH_FILES/xmlmesh",
         ["desc{year}.gz", "supp{year}.gz"],
     ),
-    "chebi": Publisher(
-        chebi.LICENCE, "https://ftp.ebi.ac.uk/pub/databases/chebi/ontology", ["chebi.obo.gz"]
-    ),
+    "chebi": Publisher(chebi.LICENCE, "https://ftp.ebi.ac.uk/pub/databases/chebi/ontology", ["chebi.obo.gz"]),
 }
 
 # Given a file's name and size, opens a progress bar and gives the function that advances it.

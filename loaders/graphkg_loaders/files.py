@@ -127,9 +127,7 @@ def delimited(
         try:
             yield from pyarrow.csv.open_csv(
                 stream,
-                pyarrow.csv.ReadOptions(
-                    column_names=list(columns), block_size=8 << 20, use_threads=False
-                ),
+                pyarrow.csv.ReadOptions(column_names=list(columns), block_size=8 << 20, use_threads=False),
                 pyarrow.csv.ParseOptions(
                     delimiter=delimiter,
                     quote_char='"' if delimiter == "," else False,
@@ -200,9 +198,7 @@ def find(loaders: Sequence[Loader], paths: Sequence[Path]) -> Found:
         held.sort(key=lambda file: (file.released, file.path.name), reverse=True)
         newest, members = held[0], [file.path for file in held]
         read = partial(readers[name], held)
-        found.sources.append(
-            Source(name, newest.version, newest.licence, checksum(members), members, read)
-        )
+        found.sources.append(Source(name, newest.version, newest.licence, checksum(members), members, read))
     return found
 
 

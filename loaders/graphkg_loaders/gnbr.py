@@ -238,15 +238,17 @@ def _read(files: list[File]) -> Tables:
     parts, offset = [], 0
     # Sentences are most of the bytes and few are kept, so they wait on disk.
     with tempfile.TemporaryFile() as spool:
-        schema, options = pa.schema({"text": pa.string()}), pa.ipc.IpcWriteOptions(compression="lz4")
+        schema, options = (
+            pa.schema({"text": pa.string()}),
+            pa.ipc.IpcWriteOptions(compression="lz4"),
+        )
         with pa.ipc.new_stream(spool, schema, options=options) as writer:
             for part, text in _statements(part_ii, pair, _Paths(part_i, themes), entities, left_out):
                 parts.append(part | {"row": part["row"] + offset})
                 writer.write_batch(pa.record_batch([text], schema))
                 offset += len(text)
         key, pmid, share, row = (
-            np.concatenate([part.pop(name) for part in parts])
-            for name in ("edge", "pmid", "share", "row")
+            np.concatenate([part.pop(name) for part in parts]) for name in ("edge", "pmid", "share", "row")
         )
         best = np.lexsort((-share, pmid, key))
         best = best[_run_starts(key[best], pmid[best])]

@@ -11,10 +11,7 @@ _PREFIXES = {
         "OMIM": ["MIM"],
         "PMID": ["pubmed", "CiteXplore"],
         "KEGG": ["kegg.compound", "kegg.drug", "KEGG COMPOUND", "KEGG DRUG"],
-        **{
-            plain: []
-            for plain in "CHEBI MONDO HGNC DOID CAS DrugBank UMLS GARD MedDRA REACT UNII".split()
-        },
+        **{plain: [] for plain in "CHEBI MONDO HGNC DOID CAS DrugBank UMLS GARD MedDRA REACT UNII".split()},
     }.items()
     for spelling in [prefix, *others]
 }

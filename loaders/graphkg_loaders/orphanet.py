@@ -245,6 +245,4 @@ def _read(file: File, builder: Builder) -> None:
     }[file.source.split("/")[1]](builder, file.path)
 
 
-LOADER = Loader(
-    "Orphanet", _recognise, by_record(_read), r"en_product(1|6|3_\d+)\.xml(\.gz)?$"
-)
+LOADER = Loader("Orphanet", _recognise, by_record(_read), r"en_product(1|6|3_\d+)\.xml(\.gz)?$")

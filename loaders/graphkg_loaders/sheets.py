@@ -47,7 +47,13 @@ class _Rows:
 
     @property
     def top(self) -> Top:
-        return list(zip(self.lines[:_SEARCHED_ROWS].tolist(), self.cells[:_SEARCHED_ROWS].to_pylist(), strict=True))
+        return list(
+            zip(
+                self.lines[:_SEARCHED_ROWS].tolist(),
+                self.cells[:_SEARCHED_ROWS].to_pylist(),
+                strict=True,
+            )
+        )
 
 
 @dataclass(frozen=True)
@@ -168,7 +174,9 @@ def _text_rows(path: Path, text: str, columns: Columns) -> _Rows:
     separator = _separator(top, columns)
     if separator == "\t":
         return _tab_rows(text)
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, strict=True, skipinitialspace=True
+    )
     csv.field_size_limit(MAX_CELL)
     rows, line = [], 1
     try:
@@ -206,7 +214,9 @@ def _tab_rows(text: str) -> _Rows:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     if '"' in text:
         lines = ["\t".join(unwrap(line.split("\t"))) if '"' in line else line for line in lines]
-    return _Rows.tidied(np.arange(1, len(lines) + 1), pc.split_pattern(pa.array(lines, pa.large_string()), "\t"))
+    return _Rows.tidied(
+        np.arange(1, len(lines) + 1), pc.split_pattern(pa.array(lines, pa.large_string()), "\t")
+    )
 
 
 def _cell_text(value: object) -> str:

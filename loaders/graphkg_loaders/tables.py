@@ -125,9 +125,7 @@ class Builder:
             self.node(entity_id, authority, **properties)
 
     def edge(self, head: str, relation: str, tail: str, **properties: Any) -> None:
-        self._edges.add(
-            {"head": head, "type": relation, "tail": tail, "support": 1.0, **properties}
-        )
+        self._edges.add({"head": head, "type": relation, "tail": tail, "support": 1.0, **properties})
 
     def tables(self) -> Tables:
         edges = merge_rows(self._edges.drain(), ["head", "type", "tail"])
@@ -139,9 +137,7 @@ def node_table(columns: dict[str, Any], authority: Authority) -> pa.Table:
     """A node table from whole columns; those not given are empty."""
     count = len(columns["id"])
     columns = {"authority": np.full(count, authority, np.int8), **columns}
-    return pa.table(
-        {f.name: columns.get(f.name, pa.nulls(count, f.type)) for f in NODE_SCHEMA}, NODE_SCHEMA
-    )
+    return pa.table({f.name: columns.get(f.name, pa.nulls(count, f.type)) for f in NODE_SCHEMA}, NODE_SCHEMA)
 
 
 def merge_nodes(nodes: pa.Table) -> pa.Table:

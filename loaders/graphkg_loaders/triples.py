@@ -120,9 +120,7 @@ def _described_entities(path: Path, source: str) -> pa.Table:
     return node_table(columns, Authority.USER)
 
 
-def identify(
-    triples: pd.DataFrame, source: str, entities: Path | None
-) -> tuple[pa.Table, pd.DataFrame]:
+def identify(triples: pd.DataFrame, source: str, entities: Path | None) -> tuple[pa.Table, pd.DataFrame]:
     """The node table, and the triples with ids for their heads and tails."""
     codes, cells = pd.factorize(pd.concat([triples["head"], triples["tail"]]))
     ids = pd.Index([entity_id(cell, source) for cell in cells])

@@ -21,9 +21,7 @@ def root_name(head: str) -> str:
 def records(path: Path, tag: str, parent: str | None = None) -> Iterator[Element]:
     """Each `tag` element (directly under `parent`, if given), freed once it has been used."""
     with opened(path) as stream:
-        events = etree.iterparse(
-            stream, tag=tag, resolve_entities=False, load_dtd=False, no_network=True
-        )
+        events = etree.iterparse(stream, tag=tag, resolve_entities=False, load_dtd=False, no_network=True)
         count = 0
         try:
             for _, element in events:
