@@ -1,5 +1,5 @@
 // The SAME_AS groups that each of $asked ({key, text, ids, phrases}) means, in its best tier:
-// an id, a cross-reference, a name as written, a name in any case, then a synonym.
+// an id; a cross-reference, or the very name that an id was made from; a name; then a synonym.
 UNWIND $asked AS asked
 CALL (asked) {
   CALL (asked) {
@@ -8,11 +8,17 @@ CALL (asked) {
     UNION
     CALL db.index.fulltext.queryNodes('graphkg_names', asked.phrases) YIELD node
     RETURN node AS entity
+    UNION
+    // The index holds no name without a letter or digit.
+    WITH asked WHERE NOT asked.text =~ '.*[\\p{L}\\p{N}].*'
+    MATCH (entity:GraphKG {name: asked.text})
+    RETURN entity
   }
   WITH entity, toLower(asked.text) AS text
   WITH entity, CASE
     WHEN entity.id IN asked.ids THEN 0
     WHEN any(id IN asked.ids WHERE id IN entity.alt_ids OR id IN entity.xrefs) THEN 1
+    WHEN entity.name = asked.text AND entity.id ENDS WITH ':' + asked.text THEN 1
     WHEN toLower(entity.name) = text THEN 2
     WHEN any(synonym IN entity.synonyms WHERE toLower(synonym) = text) THEN 3
   END AS tier

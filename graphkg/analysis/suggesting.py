@@ -81,6 +81,7 @@ def curate_suggest(
     placement = Placement(trained.dataset.facts(), trained.data.relations, model.names, len(classes))
     live = pd.Index(ontology.entities["id"]).get_indexer(classes["id"])
     ancestors, rows = ontology.entailment.ancestors, []
+    types = ontology.entities["type"].to_numpy()
     with bar("Suggesting", len(asked) * len(relations)) as advance:
         for name in relations:
             scored = placement.scores(model.placer, len(classes) + np.arange(len(asked)), name)
@@ -96,6 +97,8 @@ def curate_suggest(
                         }
                     )
                     best = best[~ontology.entailment.holds(triples) & ~ontology.makes_cycle(triples)]
+                    if name == "IS_A":
+                        best = best[types[live[best]] == types[existing[term]]]
                 above: set[int] = set()
                 kept: list[int] = []
                 for column in best:

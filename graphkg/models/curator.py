@@ -54,7 +54,8 @@ class Curator(Model[CuratorSettings]):
         codes = pd.Index(sorted(set(types) - {""})).get_indexer(types)
         # A new name has no type; it is taken to be of the commonest.
         codes[codes < 0] = np.bincount(codes[codes >= 0]).argmax()
-        return StatementFeatures(facts, self.data.relations, codes, self.names)
+        kinds = 2 * codes + self.data.entities["rare"].to_numpy()
+        return StatementFeatures(facts, self.data.relations, kinds, self.names)
 
     @cached_property
     def _whole(self) -> StatementFeatures:
@@ -71,7 +72,7 @@ class Curator(Model[CuratorSettings]):
             parts.append(self._features(graph[~hidden]).of(asked).set_axis(asked.index))
         return pd.concat(parts).sort_index()
 
-    def boosted(self, features: pd.DataFrame, labels: np.ndarray) -> lightgbm.Booster:
+    def boosted(self, features: pd.DataFrame, labels: np.ndarray, weights: np.ndarray | None = None) -> lightgbm.Booster:
         settings = self.settings
         options = {
             "objective": "binary",
@@ -86,14 +87,18 @@ class Curator(Model[CuratorSettings]):
             "force_col_wise": True,
             "verbose": -1,
         }
-        return lightgbm.train(options, lightgbm.Dataset(features, labels), settings.trees)
+        return lightgbm.train(options, lightgbm.Dataset(features, labels, weight=weights), settings.trees)
 
     def fit(self, checkpoints: Path) -> None:
         data, settings = self.data, self.settings
         examples = data.train[data.train["relation"] == data.target] if data.about.target else data.train
         examples = training_examples(examples, settings.max_examples, settings.seed)
         features = self.out_of_fold(examples)
-        self._judge = self.boosted(features, examples["label"].to_numpy())
+        labels = examples["label"].to_numpy()
+        # The question is about rare diseases, so their few treatments weigh as much as all others.
+        rare = (labels == 1) & data.entities["rare"].to_numpy()[examples["tail"]]
+        weights = np.where(rare, max((labels.sum() - rare.sum()) / max(rare.sum(), 1), 1), 1)
+        self._judge = self.boosted(features, labels, weights)
         gains = pd.Series(self._judge.feature_importance("gain"), features.columns)
         self.details["importance"] = (gains / max(gains.sum(), 1e-9)).nlargest(15).round(4).to_dict()
         if not data.about.target:

@@ -12,7 +12,7 @@ from graphkg.models.views import Matrix, scale, strongest
 Columns = dict[str, np.ndarray]
 
 _RELATIONS_APART = 10
-_PROFILE = 48  # edges of one entity that count towards co-occurrence
+_PROFILE = 300  # edges of one entity that count towards co-occurrence
 
 
 def _row_summary(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
