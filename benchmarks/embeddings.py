@@ -1,6 +1,6 @@
 """TransE or DistMult beside PyKEEN and torch-geometric's stock loop, at one dimension and batch size.
 
-python benchmarks/embeddings.py transe|distmult [SECONDS_FOR_EACH_PEER_SETTING]
+python benchmarks/embeddings.py transe|distmult [SECONDS_FOR_EACH_PEER_SETTING] [larger]
 
 Every curve is measured by graphkg's evaluator, whose time counts for nobody.
 """
@@ -8,6 +8,7 @@ Every curve is measured by graphkg's evaluator, whose time counts for nobody.
 import logging
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -28,7 +29,7 @@ PYKEEN_SETTINGS = {
         {
             "loss": "crossentropy",
             "negatives": 8,
-            "sampler": "pseudotyped",
+            "sampler": "basic",
             "rate": 0.01,
             "model": {"regularizer": None, "entity_constrainer": None},
         },
@@ -186,10 +187,23 @@ def with_pyg(name, dataset, ours, rate, limit):
     return curve.follow(lambda: every_epoch(curve, train_epoch))
 
 
-def main(name, limit=300):
+def with_larger_validation(dataset):
+    """Add a third of the treatments of 150 diseases: on 198 triples a lucky epoch can be the best."""
+    known = dataset.training().known
+    sizes = known["tail"].value_counts().sort_index()
+    chosen = sizes[sizes.between(6, 40)].sample(150, random_state=0).index
+    moved = known[known["tail"].isin(chosen)].sample(frac=1 / 3, random_state=0).index
+    triples = dataset.triples.copy()
+    triples.loc[moved, "split"] = "valid"
+    return replace(dataset, triples=triples)
+
+
+def main(name, limit=300, validation="given"):
     logging.disable(logging.WARNING)
     with scratch_workspace() as workspace:
         dataset = import_benchmark(workspace, "pairs")
+    if validation == "larger":
+        dataset = with_larger_validation(dataset)
     kind = model_class(name)
     ours = kind(dataset.training(), kind.settings_class())
     curve = Curve(dataset, ours.score_candidates, int(limit))

@@ -182,4 +182,4 @@ def graph(edges: int, nodes: int = 100_000, rare: int = 1279, seed: int = 0):
         random.beta(3, 0.4, len(triples)).round(3),
         random.integers(1, 31_000_000, len(triples)),
     )
-    return entities, triples.assign(support=support, pmids=pmids.astype(str))
+    return entities, triples.assign(support=support, pmids=pmids)

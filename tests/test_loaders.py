@@ -41,7 +41,7 @@ def test_ctd(tmp_path):
         ("MESH:C545203", "INCREASES_ACTIVITY", "NCBIGene:1080"),
         ("MESH:D001241", "INTERACTS_WITH", "NCBIGene:1080"),
     }
-    assert edges["MESH:C545203", "INCREASES_ACTIVITY", "NCBIGene:1080"]["pmids"] == ["8", "9"]
+    assert edges["MESH:C545203", "INCREASES_ACTIVITY", "NCBIGene:1080"]["pmids"] == [8, 9]
     assert nodes["MESH:D003550"]["definition"] == "See MIM#1 too."
     assert left_out == {"inferred rows": 1}
 
@@ -57,7 +57,7 @@ def test_orphanet(tmp_path):
         ("ORPHA:7", "IS_A", "ORPHA:2"),
         ("ORPHA:7", "NARROWER_THAN", "MESH:D008171"),
     } < set(edges)
-    assert edges["HGNC:1884", "CAUSAL_MUTATION", "ORPHA:586"]["pmids"] == ["11", "12"]
+    assert edges["HGNC:1884", "CAUSAL_MUTATION", "ORPHA:586"]["pmids"] == [11, 12]
     assert edges["hgnc.symbol:ABC1", "CANDIDATE_GENE_TESTED", "ORPHA:7"]["support"] == 0.5
 
 
@@ -130,7 +130,7 @@ def test_gnbr(tmp_path):
         ("OMIM:219700", "HAS_PROGRESSION_MARKER", "MESH:D001241"),
     }
     treats = edges["MESH:D001241", "TREATS", "MESH:D008171"]
-    assert (treats["papers"], treats["pmids"], treats["theme"]) == (2, ["1", "2"], "T")
+    assert (treats["papers"], treats["pmids"], treats["theme"]) == (2, [1, 2], "T")
     assert treats["support"] == pytest.approx(1 - 0.1**2)
     assert treats["sentences"][0] == 'Said in 1 ( " ) .'
     assert nodes["MESH:D001241"]["synonyms"] == ["aspirin", "ASA"]

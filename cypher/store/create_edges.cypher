@@ -1,5 +1,5 @@
 // A batch of edges; heads and tails are positions in $nodes.
-// The writer fills in RELATION and PROPERTIES, the latter from $shared and $columns.
+// The writer fills in RELATION and PROPERTIES, the latter from one parameter each.
 UNWIND $nodes AS element
 MATCH (node) WHERE elementId(node) = element
 WITH collect(node) AS nodes

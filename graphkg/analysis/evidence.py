@@ -1,5 +1,6 @@
 """What the graph's sources and reviewers say about a chemical and a disease."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,6 +44,12 @@ _UNWANTED = {
     "MESH:D007202": "Indicators and Reagents",
     "MESH:D012997": "Solvents",
 }
+
+
+# MeSH headings that name a use or a kind of preparation: nothing that could be prescribed.
+_NOT_A_SUBSTANCE = re.compile(
+    r"\b(Agents|Inhibitors|Antagonists|Agonists|Blockers|Extracts|Preparations|Herbal)\b"
+)
 
 
 @dataclass
@@ -90,10 +97,13 @@ def roles_of(connection: Connection, chemicals: Sequence[str], roles: Sequence[s
     return {row["id"]: row["roles"] for row in connection.read("analysis/roles", ids=chemicals, roles=roles)}
 
 
-def not_medicines(connection: Connection, chemicals: Sequence[str]) -> dict[str, str]:
-    """Those that ChEBI or MeSH calls a toxin, pollutant or reagent and not a medicine, with that word."""
-    return {
+def not_medicines(connection: Connection, names: dict[str, str]) -> dict[str, str]:
+    """Of chemicals' names by id, what each is that is a toxin, pollutant, reagent or vague class."""
+    vague = {
+        i: "a class" for i, name in names.items() if i.startswith("MESH:D") and _NOT_A_SUBSTANCE.search(name)
+    }
+    return vague | {
         chemical: _UNWANTED[min(roles)].lower()
-        for chemical, roles in roles_of(connection, chemicals, [*_MEDICINAL, *_UNWANTED]).items()
+        for chemical, roles in roles_of(connection, list(names), [*_MEDICINAL, *_UNWANTED]).items()
         if roles and not _MEDICINAL.keys() & roles
     }

@@ -53,7 +53,7 @@ class Explanation:
 def edges_between(connection: Connection, pairs: list[list[str]]) -> defaultdict[int, list[Row]]:
     found = defaultdict(list)
     for row in connection.read("analysis/between", pairs=pairs):
-        row["links"] = [PUBMED.format(pmid) for pmid in row["pmids"] if pmid.isdigit()]
+        row["links"] = [PUBMED.format(pmid) for pmid in row["pmids"]]
         found[row.pop("pair")].append(row)
     return found
 

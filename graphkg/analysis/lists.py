@@ -241,7 +241,9 @@ def _sifted(
         for test in tests:
             passed = test([row["id"] for row in chunk])
             chunk = [row for row in chunk if row["id"] in passed]
-        unwanted = {} if everything else evidence.not_medicines(connection, [row["id"] for row in chunk])
+        unwanted = (
+            {} if everything else evidence.not_medicines(connection, {r["id"]: r["name"] for r in chunk})
+        )
         for row in chunk:
             if row["id"] in unwanted:
                 left_out[row["name"]] = unwanted[row["id"]]

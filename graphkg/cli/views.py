@@ -165,7 +165,7 @@ def candidates(result: "Candidates") -> None:
             say("common: near the top for most diseases, so it says little about this one.")
     if result.left_out:
         named = ", ".join(f"{name} ({what})" for name, what in result.left_out.items())
-        say(f"Left out {len(result.left_out)} toxins, pollutants or reagents (--all keeps them): {named}.")
+        say(f"Left out {len(result.left_out)} that are not medicines (--all keeps them): {named}.")
     if len(result.known):
         say("\nAlready known or reported", "bold")
         table(result.known, ["name", "status", "papers", "against", "verdict", "rank"], most=10)

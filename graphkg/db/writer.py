@@ -127,13 +127,18 @@ class Writer:
                 else:
                     columns[name] = column.to_pylist()
             properties = ", ".join(
-                [f"{name}: $shared.{name}" for name in shared]
-                + [f"{name}: $columns.{name}[i]" for name in columns]
+                [f"{name}: $shared_{name}" for name in shared]
+                + [f"{name}: $column_{name}[i]" for name in columns]
             )
             text = cypher("store/create_edges", relation).replace("PROPERTIES: null", properties)
             nodes = [self._element_ids[entity] for entity in encoded.dictionary.to_pylist()]
             ids = {"nodes": nodes, "heads": heads.tolist(), "tails": tails.tolist()}
-            yield text, {**ids, "shared": shared, "columns": columns}
+            yield (
+                text,
+                ids
+                | {f"shared_{k}": v for k, v in shared.items()}
+                | {f"column_{k}": v for k, v in columns.items()},
+            )
 
     def _find_nodes(self, edges: pa.Table) -> None:
         ends = pc.unique(pa.chunked_array(edges["head"].chunks + edges["tail"].chunks, edges["head"].type))
@@ -176,8 +181,8 @@ def locked(connection: Connection) -> Iterator[Writer]:
 
 def row_digests(table: pa.Table) -> np.ndarray:
     """A 64-bit digest of each row's values, to tell what has changed."""
-    digests = [np.empty(0, np.uint64)]
-    for batch in table.to_batches(max_chunksize=50_000):
+
+    def digests(batch: pa.RecordBatch) -> np.ndarray:
         cells = [
             pc.binary_join(column.cast(pa.list_(pa.string())), "\x1f")
             if pa.types.is_list(column.type)
@@ -185,5 +190,8 @@ def row_digests(table: pa.Table) -> np.ndarray:
             for column in batch.columns
         ]
         rows = pc.binary_join_element_wise(*cells, "\x1e", null_handling="replace")
-        digests.append(pd.util.hash_array(rows.to_numpy(zero_copy_only=False), categorize=False))
-    return np.concatenate(digests).view(np.int64)
+        return pd.util.hash_array(rows.cast(pa.binary()).to_numpy(zero_copy_only=False), categorize=False)
+
+    with ThreadPoolExecutor(2) as pool:
+        parts = pool.map(digests, table.to_batches(max_chunksize=50_000))
+        return np.concatenate([np.empty(0, np.uint64), *parts]).view(np.int64)

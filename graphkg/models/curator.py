@@ -20,9 +20,9 @@ _SCORED_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class CuratorSettings(Settings):
-    trees: int = 400
-    learning_rate: float = 0.1
-    leaves: int = 127
+    trees: int = 700
+    learning_rate: float = 0.07
+    leaves: int = 255
     folds: int = 8
     max_examples: int = 0  # of the training split; 0 for all
 
@@ -38,7 +38,7 @@ class Curator(Model[CuratorSettings]):
 
     settings_class = CuratorSettings
     reads_names = reranks = True
-    search_space = {"leaves": (31, 127, 255), "learning_rate": (0.05, 0.1)}
+    search_space = {"leaves": (31, 127, 255), "learning_rate": (0.04, 0.07, 0.1)}
 
     def __init__(self, data: TrainingData, settings: CuratorSettings) -> None:
         super().__init__(data, settings)
@@ -54,8 +54,7 @@ class Curator(Model[CuratorSettings]):
         codes = pd.Index(sorted(set(types) - {""})).get_indexer(types)
         # A new name has no type; it is taken to be of the commonest.
         codes[codes < 0] = np.bincount(codes[codes >= 0]).argmax()
-        kinds = 2 * codes + self.data.entities["rare"].to_numpy()
-        return StatementFeatures(facts, self.data.relations, kinds, self.names)
+        return StatementFeatures(facts, self.data.relations, codes, self.names)
 
     @cached_property
     def _whole(self) -> StatementFeatures:
@@ -72,7 +71,7 @@ class Curator(Model[CuratorSettings]):
             parts.append(self._features(graph[~hidden]).of(asked).set_axis(asked.index))
         return pd.concat(parts).sort_index()
 
-    def boosted(self, features: pd.DataFrame, labels: np.ndarray, weights: np.ndarray | None = None) -> lightgbm.Booster:
+    def boosted(self, features: pd.DataFrame, labels: np.ndarray) -> lightgbm.Booster:
         settings = self.settings
         options = {
             "objective": "binary",
@@ -87,23 +86,19 @@ class Curator(Model[CuratorSettings]):
             "force_col_wise": True,
             "verbose": -1,
         }
-        return lightgbm.train(options, lightgbm.Dataset(features, labels, weight=weights), settings.trees)
+        return lightgbm.train(options, lightgbm.Dataset(features, labels), settings.trees)
 
     def fit(self, checkpoints: Path) -> None:
         data, settings = self.data, self.settings
         examples = data.train[data.train["relation"] == data.target] if data.about.target else data.train
         examples = training_examples(examples, settings.max_examples, settings.seed)
         features = self.out_of_fold(examples)
-        labels = examples["label"].to_numpy()
-        # The question is about rare diseases, so their few treatments weigh as much as all others.
-        rare = (labels == 1) & data.entities["rare"].to_numpy()[examples["tail"]]
-        weights = np.where(rare, max((labels.sum() - rare.sum()) / max(rare.sum(), 1), 1), 1)
-        self._judge = self.boosted(features, labels, weights)
+        self._judge = self.boosted(features, examples["label"].to_numpy())
         gains = pd.Series(self._judge.feature_importance("gain"), features.columns)
         self.details["importance"] = (gains / max(gains.sum(), 1e-9)).nlargest(15).round(4).to_dict()
         if not data.about.target:
             self.placer = placement.fit(
-                data.graph, data.relations, self.names, len(data.entities), settings.seed
+                data.graph, data.relations, self.names, data.entities["id"], settings.seed
             )
 
     def score(self, triples: pd.DataFrame) -> np.ndarray:
@@ -114,6 +109,11 @@ class Curator(Model[CuratorSettings]):
             scores[rows] = self._judge.predict(self._whole.of(triples.iloc[rows]), raw_score=True)
         if self.data.about.target:
             scores[(triples["relation"] != self.data.target).to_numpy()] = np.nan
+            # The question is about rare diseases, yet most training treatments are of common ones.
+            rare = self.data.entities["rare"].to_numpy()
+            of_rare = rare[self.data.known["tail"]]
+            if of_rare.any():
+                scores += np.log(of_rare.mean()) * ~rare[triples["tail"]]
         return scores
 
     def save(self, folder: Path) -> None:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphkg.models.views import Matrix, scale, unit
+from graphkg.models.views import Matrix, scale, strongest, unit
 
 BITS = 20
 _SKETCH = 192
+_SEARCHED_HOLDERS, _SEARCH_GRAMS, _NEIGHBOURS = 400, 16, 20
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST = 400
 _ENDINGS = (
@@ -59,6 +61,14 @@ def row_dots(one: Matrix, rows: np.ndarray, other: Matrix, other_rows: np.ndarra
     return np.asarray(one[rows].multiply(other[other_rows]).sum(axis=1), np.float32)
 
 
+class Profiles(NamedTuple):
+    """Of each class: how many members have each n-gram, its size, and the weight of its usual n-grams."""
+
+    counts: Matrix
+    sizes: np.ndarray
+    typical: np.ndarray
+
+
 class Names:
     """The rarity of n-grams comes from the `counted` names alone."""
 
@@ -66,7 +76,7 @@ class Names:
         self.texts = names
         self.present = grams(names)
         self.holders = np.bincount(self.present[counted].indices, minlength=1 << BITS).astype(np.float32)
-        self.count = len(counted)
+        self.count, self.is_counted = len(counted), np.isin(np.arange(len(names)), counted)
         self.rarity = np.log((self.count + 2) / (self.holders + 1))
         self.vectors = unit(self.present @ scale(self.rarity))
         self.vectors.sort_indices()
@@ -84,40 +94,54 @@ class Names:
         dense = folded.toarray()
         return dense / (np.linalg.norm(dense, axis=1, keepdims=True) + 1e-9)
 
-    def against_classes(
-        self, rows: np.ndarray, members: Matrix, classes: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        """How each name in `rows` fits the names of the `members` of its class."""
-        asked, position = np.unique(classes, return_inverse=True)
-        counts = members[asked] @ self.present
+    @cached_property
+    def neighbours(self) -> Matrix:
+        """Cosines to the nearest counted names, found among those that share a rare n-gram."""
+        rarest = strongest(
+            self.vectors @ scale((self.holders > 1) & (self.holders <= _SEARCHED_HOLDERS)), _SEARCH_GRAMS
+        )
+        index = sp.csr_array((scale(self.is_counted) @ self.vectors).T)
+        parts = []
+        for start in range(0, len(self.texts), 10_000):
+            found = strongest(rarest[start : start + 10_000] @ index, _NEIGHBOURS).tocoo()
+            rows = found.row + start
+            cosines = np.einsum("ij,ij->i", self.sketch[rows], self.sketch[found.col]) * (rows != found.col)
+            parts.append(sp.csr_array((np.maximum(cosines, 0), found.coords), found.shape))
+        return sp.vstack(parts, format="csr")
+
+    def profiles(self, members: Matrix) -> Profiles:
+        counts, sizes = members @ self.present, members.sum(axis=1).astype(np.float32)
         counts.sort_indices()
-        sizes = members[asked].sum(axis=1).astype(np.float32)
-        typical = scale(1 / np.maximum(sizes, 1)) @ counts
-        typical_total = typical.power(3) @ self.rarity
-        filled = np.flatnonzero(sizes[position] > 0)
+        return Profiles(counts, sizes, (counts.power(3) @ self.rarity) / np.maximum(sizes, 1) ** 3)
+
+    def against_classes(
+        self, rows: np.ndarray, profiles: Profiles, classes: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """How each name in `rows` fits the names of its class's members."""
         found = {
             name: np.full(len(rows), np.nan, np.float32)
             for name in ("shared", "unseen", "odds", "typical", "telling")
         }
-        for part in np.array_split(filled, len(filled) // 20_000 + 1):
+        filled = np.flatnonzero(profiles.sizes[classes] > 0)
+        # In the order of classes, so that each one's counts stay in the processor's cache.
+        filled = filled[np.argsort(classes[filled], kind="stable")]
+        for part in np.array_split(filled, len(filled) // 4000 + 1):
             own = self.vectors[rows[part]]
             if not own.nnz:
                 continue
             row = np.repeat(np.arange(len(part)), np.diff(own.indptr))
-            of_class = position[part][row]
-            count, size, holders = (
-                np.asarray(counts[of_class, own.indices]),
-                sizes[of_class],
-                self.holders[own.indices],
-            )
+            asked, position = np.unique(classes[part], return_inverse=True)
+            count = np.asarray(profiles.counts[asked][position[row], own.indices])
+            size, holders = profiles.sizes[asked][position[row]], self.holders[own.indices]
             share, weight, base = count / size, own.data**2, (holders + 1) / self.count
             sums = {
                 "shared": weight * share,
                 "unseen": weight * (count == 0),
                 "odds": weight * np.log((count + 2 * base) / ((size + 2) * base)),
-                "typical": share * share * share * self.rarity[own.indices] / typical_total[of_class],
+                "typical": share * share * share * self.rarity[own.indices],
                 "telling": (count / (holders + 2)) ** 2,
             }
             for name, values in sums.items():
                 found[name][part] = np.bincount(row, values, len(part))
+        found["typical"] /= profiles.typical[classes] + 1e-9
         return found

@@ -47,7 +47,7 @@ def top_columns(scores: np.ndarray, count: int) -> np.ndarray:
     return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1, kind="stable"), 1)
 
 
-def _padded(rows: Matrix, width: int) -> tuple[np.ndarray, np.ndarray]:
+def largest_entries(rows: Matrix, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's largest entries as columns and values, with zeros where it has fewer."""
     rows = strongest(rows, width)
     rows.sort_indices()
@@ -57,7 +57,7 @@ def _padded(rows: Matrix, width: int) -> tuple[np.ndarray, np.ndarray]:
     return columns, values
 
 
-def _at(rows: Matrix, columns: np.ndarray) -> np.ndarray:
+def entries_at(rows: Matrix, columns: np.ndarray) -> np.ndarray:
     row = np.repeat(np.arange(len(columns)), columns.shape[1])
     return np.asarray(rows[row, columns.ravel()], np.float32).reshape(columns.shape)
 
@@ -177,8 +177,8 @@ class Paths:
             *self._link_routes(queries, chemicals, links),
             *self._drug_routes(queries, chemicals, listed),
         ]
-        via, _ = _padded(sum(named[1:], named[0]), _LIKELY)
-        weights = np.stack([_at(rows, via) for rows in named], 1)
+        via, _ = largest_entries(sum(named[1:], named[0]), _LIKELY)
+        weights = np.stack([entries_at(rows, via) for rows in named], 1)
         routes.append(Route("name", via, weights, _reach(views.mentions, chemicals, via)))
 
         sums = [(route.weights @ route.reach).transpose(0, 2, 1) for route in routes]
@@ -188,7 +188,7 @@ class Paths:
         ]
         degrees = self.degrees[chemicals]
         per_chemical = [listed, listed / (degrees[:, :, 0] + 2), *nearest]
-        per_chemical += [_at(matrix[queries], chemicals) for matrix in self.direct[1:]]
+        per_chemical += [entries_at(matrix[queries], chemicals) for matrix in self.direct[1:]]
         context = np.broadcast_to(
             self._context(queries, overall)[:, None], (*columns.shape, len(self.direct) + 6)
         )
@@ -212,7 +212,10 @@ class Paths:
         cosines: dict[str, np.ndarray],
     ) -> Iterator[Route]:
         closeness = _relative(overall)
-        kin = {name: _at(m[queries], near) * (near != queries[:, None]) for name, m in self.views.kin.items()}
+        kin = {
+            name: entries_at(m[queries], near) * (near != queries[:, None])
+            for name, m in self.views.kin.items()
+        }
         for number, (name, matrix) in enumerate(zip(self.names, self.direct, strict=True)):
             spread = self.spread[number][near]
             weights = [closeness**power * s for power in (1, 2, 4, 8) for s in (spread, 1)]
@@ -225,15 +228,15 @@ class Paths:
             yield Route(f"disease {name}", near, np.stack(weights, 1), _reach(matrix, chemicals, near))
 
     def _link_routes(self, queries: np.ndarray, chemicals: np.ndarray, links: Matrix) -> Iterator[Route]:
-        via, weight = _padded(links, _LINKS)
-        each = [_at(m[queries], via) * self.hub[via] * (weight > 0) for m in self.linked_by.values()]
+        via, weight = largest_entries(links, _LINKS)
+        each = [entries_at(m[queries], via) * self.hub[via] * (weight > 0) for m in self.linked_by.values()]
         yield Route("link", via, np.stack([weight, *each], 1), _reach(self.acted_on, chemicals, via))
         for matrix in self.acted_on_by.values():
             yield Route("link", via, weight[:, None], _reach(matrix, chemicals, via))
 
     def _drug_routes(self, queries: np.ndarray, chemicals: np.ndarray, listed: np.ndarray) -> Iterator[Route]:
         """Through the disease's own chemicals, and through those that lead its shortlist."""
-        groups = [_padded(m[queries], _DRUGS) for m in self.direct[:2]]
+        groups = [largest_entries(m[queries], _DRUGS) for m in self.direct[:2]]
         groups.append((chemicals[:, :_LIKELY], listed[:, :_LIKELY]))
         names = [*self.names[:2], "likely"]
         for view in self.chemical_views.values():

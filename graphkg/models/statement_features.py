@@ -61,16 +61,38 @@ class StatementFeatures:
     def of(self, triples: pd.DataFrame) -> pd.DataFrame:
         head, relation, tail = (triples[column].to_numpy(np.int64) for column in TRIPLE)
         classes = relation * self._size + tail
+        asked, position = np.unique(classes, return_inverse=True)
         columns = {
             "relation": relation,
             **self._degrees(head, relation, tail),
             **self._pair(head, tail),
             **self._own_edges(head, relation, tail, classes),
-            **self._names.against_classes(head, self._members, classes),
+            **self._names.against_classes(head, self._names.profiles(self._members[asked]), position),
             **self._nearest_members(head, classes),
             "lead_over_siblings": self._lead_over_siblings(head, tail),
         }
+        columns |= self._kin_of_class(head, relation, tail, classes)
         return pd.DataFrame(columns).astype(np.float32)
+
+    def _kin_of_class(
+        self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray, classes: np.ndarray
+    ) -> Columns:
+        """How many of the terms most like the head are in the class, or in a sibling of it."""
+        near = self._names.neighbours[head]
+        row, other = _owners(near), near.indices
+        has = self._out[relation[row], other] > 0
+        inside = lookup(self._classes_of, other, classes[row])
+        columns = {}
+        for power in (2, 10):
+            weight = near.data**power
+            total = _row_summary(_valued(near, weight * has))[0]
+            columns[f"votes_{power}"] = _row_summary(_valued(near, weight * inside))[0] / (total + 1e-6)
+        columns["nearest_voter"] = _row_summary(_valued(near, near.data * inside))[1]
+        columns["nearest_other"] = _row_summary(_valued(near, near.data * has * (1 - inside)))[1]
+        columns["tail_is_near"] = (
+            _row_summary(_valued(near, near.data * (other == tail[row])))[1] - _row_summary(near)[1]
+        )
+        return columns
 
     def _degrees(self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray) -> Columns:
         columns = {}

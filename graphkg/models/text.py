@@ -42,7 +42,6 @@ class TextSettings(NeuralSettings):
     learning_rate: float = 0.0  # 0 chooses by the encoder's width
     weight_decay: float = 1e-7
     dropout: float = 0.0
-    target_repeats: int = 1  # times an epoch that each example of the target relation is seen
     max_tokens: int = 96  # of one entity
     max_examples: int = 0  # of the training split; 0 for all
 
@@ -151,9 +150,6 @@ class TextModel(NeuralModel[T]):
         settings, width = self.settings, self._encoder.config.hidden_size
         self.peak_rate = settings.learning_rate or (5e-4 if width <= 128 else 1e-4 if width <= 384 else 3e-5)
         examples = training_examples(self.data.train, settings.max_examples, settings.seed)
-        if self.data.about.target:
-            on_target = examples[examples["relation"] == self.data.target]
-            examples = pd.concat([examples, *[on_target] * (settings.target_repeats - 1)])
         self._examples, self._targets = self.sequences(examples), self.targets(examples)
         self._word_optimiser = RowAdagrad(self._words, _WORD_RATE * self.peak_rate)
         self._dense = [p for p in self.network.parameters() if p.requires_grad]

@@ -19,10 +19,11 @@ def phrase(route: str, names: str) -> str:
     return f"resembles {names} ({'also a candidate' if relation == 'likely' else f'{verb} it'})"
 
 
-def line(reasons: Sequence[Reason], names: Sequence[str]) -> str:
-    """One line from the two strongest kinds of path."""
+def line(reasons: Sequence[Reason], names: Sequence[str], target: str) -> str:
+    """The two strongest paths, passing over those that are no argument for a treatment if others are."""
+    arguments = [reason for reason in reasons if reason.route.partition(" ")[2] in ("", target)]
     by_route: dict[str, list[str]] = {}
-    for reason in reasons[:2]:
+    for reason in (arguments or reasons)[:2]:
         by_route.setdefault(reason.route, []).append(names[reason.via])
     text = "; ".join(phrase(route, " and ".join(via)) for route, via in by_route.items())
     return text[:1].upper() + text[1:] or _NO_PATH

@@ -98,7 +98,7 @@ def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dic
     ids, names = (trained.data.entities[column].tolist() for column in ("id", "name"))
     flat = [of_pair for of_query in found for of_pair in of_query]
     return {
-        "reason": [reasons.line(of_pair, names) for of_pair in flat],
+        "reason": [reasons.line(of_pair, names, str(trained.run.target)) for of_pair in flat],
         "via": [[ids[r.via] for r in of_pair] for of_pair in flat],
         "routes": [json.dumps([[r.route, round(r.share, 2)] for r in of_pair]) for of_pair in flat],
     }

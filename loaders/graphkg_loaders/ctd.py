@@ -35,6 +35,12 @@ def _items(cell: str) -> list[str]:
     return [item for item in cell.split("|") if item]
 
 
+def _pmids(row: Row) -> list[int]:
+    if not re.fullmatch(r"(\d{1,12}(\||$))*", row["pubmedids"]):
+        raise ValueError("PubMedIDs must be numbers")
+    return list(map(int, _items(row["pubmedids"])))
+
+
 def _identifier(kind: str, cell: str) -> str:
     if not cell:
         raise ValueError(f"a row has no {kind}ID")
@@ -81,7 +87,7 @@ def _disease_association(builder: Builder, row: Row) -> None:
         for evidence in _items(row["directevidence"].lower()):
             if (kind, evidence) not in _EVIDENCE:
                 raise ValueError(f"unknown DirectEvidence {evidence!r}")
-            builder.edge(head, _EVIDENCE[kind, evidence], tail, pmids=_items(row["pubmedids"]))
+            builder.edge(head, _EVIDENCE[kind, evidence], tail, pmids=_pmids(row))
 
 
 def _interaction(builder: Builder, row: Row) -> None:
@@ -90,7 +96,7 @@ def _interaction(builder: Builder, row: Row) -> None:
     # Several actions describe a nested reaction, not the chemical's own effect on the gene.
     relation = relation_type(actions[0]) if len(actions) == 1 else "INTERACTS_WITH"
     if builder.claim((head, tail)):
-        builder.edge(head, relation, tail, pmids=_items(row["pubmedids"]))
+        builder.edge(head, relation, tail, pmids=_pmids(row))
 
 
 def _pathway(builder: Builder, row: Row) -> None:

@@ -271,7 +271,7 @@ def _read(files: list[File]) -> Tables:
         "meaning": pa.array([t.text for t in themes]).take(theme),
         "support": np.round(-np.expm1(doubt), 6),
         "papers": np.bincount(edge, minlength=len(keys)),
-        "pmids": grouped(pa.array(pmid).cast(pa.string()), edge, len(keys)),
+        "pmids": grouped(pa.array(pmid), edge, len(keys)),
         "sentences": sentences,
     }
     return Tables(entities.nodes(np.union1d(first, second)), pa.table(edges), dict(+left_out))

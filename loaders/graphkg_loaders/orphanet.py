@@ -77,7 +77,7 @@ def _add_gene(
 
 
 def _add_gene_link(
-    builder: Builder, gene: str, wording: str, disorder: str, status: str, pmids: list[str]
+    builder: Builder, gene: str, wording: str, disorder: str, status: str, pmids: list[int]
 ) -> None:
     builder.edge(
         gene,
@@ -155,7 +155,7 @@ def _read_genes(builder: Builder, path: Path) -> None:
                 text(link, "DisorderGeneAssociationType/Name").lower(),
                 code,
                 text(link, "DisorderGeneAssociationStatus/Name"),
-                re.findall(r"(\d+)\[PMID\]", text(link, "SourceOfValidation")),
+                list(map(int, re.findall(r"(\d{1,12})\[PMID\]", text(link, "SourceOfValidation")))),
             )
 
 

@@ -42,7 +42,7 @@ EDGE_SCHEMA = pa.schema(
         "type": pa.string(),
         "tail": pa.string(),
         "support": pa.float64(),
-        "pmids": _TEXTS,
+        "pmids": pa.list_(pa.int64()),
         "meaning": pa.string(),
     }
 )

@@ -81,7 +81,9 @@ def read_triples(path: Path) -> pd.DataFrame:
         raise InputError(path, cause)
     support = _each(table["support"], _share)
     refuse(path, table["support"], ~support.between(0, 1), "support must be a number from 0 to 1")
-    return table.assign(relation=relation, support=support)
+    pmids = table["pmids"].str.replace(r"(?i)(pmid:?|pubmed:|[\s|;,])+", " ", regex=True).str.strip()
+    refuse(path, table["pmids"], ~pmids.str.fullmatch(r"(\d{1,12} )*\d{0,12}"), "pmids must be numbers")
+    return table.assign(relation=relation, support=support, pmids=pmids)
 
 
 def _label(cell: str) -> str | None:
@@ -146,7 +148,7 @@ def _read(paths: Sequence[Path], source: str, entities: Path | None) -> Tables:
             "type": pa.array(triples["relation"], pa.string()),
             "tail": pa.array(triples["tail"], pa.string()),
             "support": triples["support"].to_numpy(float),
-            "pmids": _lists(triples["pmids"], r"[\s|;,]+"),
+            "pmids": _lists(triples["pmids"], " ").cast(pa.list_(pa.int64())),
         }
     )
     merged = merge_rows(edges.sort_by([("support", "descending")]), ["head", "type", "tail"])
