@@ -169,7 +169,7 @@ def test_gnbr_needs_both_parts(tmp_path):
 
 
 def test_relation_names_stay_apart():
-    spelt = ["is a", "isA", "E+", "E-", "E", "side-effect"]
+    spelt = ["is a", "isA", "E+", "E-", "E", "side-effect", "\uff29s"]
     assert list(map(relation_type, spelt)) == [
         "IS_A",
         "IS_A",
@@ -177,6 +177,7 @@ def test_relation_names_stay_apart():
         "E_MINUS",
         "E",
         "SIDE_EFFECT",
+        "IS",
     ]
 
 

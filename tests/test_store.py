@@ -120,6 +120,7 @@ def test_names_stay_text(workspace, tmp_path):
         )
     ) == sorted((n,) for n in names)
     assert [lookup.resolve(workspace.store, name).name for name in names] == names
+    assert lookup.resolve(workspace.store, "Crohn\u2019s").name == "Crohn's"
 
 
 def test_a_new_release_drops_only_what_it_dropped(workspace, tmp_path):

@@ -1,6 +1,7 @@
 """Finding entities by name, synonym or identifier."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from graphkg_loaders.ids import as_curie
 
 _SHOWN = 8
 _LONGEST = 4000
+_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014", "''\"\"----")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ def matches(
     ]
     for row in connection.read("lookup/exact", asked=asked, label=label):
         found[row["key"]].append(Entity(row["id"], row["name"], row["type"], tuple(row["ids"]), row["chebi"]))
+    # A word processor changes quotes and dashes, and some systems take accents apart.
+    retyped = {text: unicodedata.normalize("NFC", text).translate(_TYPED) for text in found if not found[text]}
+    if retyped := {text: plain for text, plain in retyped.items() if plain != text}:
+        again = matches(connection, retyped.values(), label)
+        found |= {text: again[plain] for text, plain in retyped.items()}
     return found
 
 

@@ -90,7 +90,7 @@ def train(
             return run
         run.details = {"search": tried} if tried else {}
         trained = with_first_stage(workspace, run, stored, best)
-        return unfinished.finish(trained, _calibrate(trained))
+        return unfinished.finish(trained, calibrate(trained))
 
 
 def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -> Run:
@@ -157,7 +157,7 @@ def _first_stage(workspace: Workspace, run: Run, named: str | None) -> str | Non
     return named or next((other.name for other in suitable if other.model == "ranker"), None)
 
 
-def _calibrate(trained: Trained) -> pd.DataFrame:
+def calibrate(trained: Trained) -> pd.DataFrame:
     """Set the run's threshold and calibration; return the validation scores and labels."""
     run, model = trained.run, trained.model
     valid = model.to_judge(model.data.valid)

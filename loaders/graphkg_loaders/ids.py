@@ -1,6 +1,7 @@
 """One spelling for each identifier and relation."""
 
 import re
+import unicodedata
 
 _PREFIXES = {
     spelling.lower(): prefix
@@ -53,6 +54,6 @@ def type_of(entity_id: str) -> str | None:
 
 def relation_type(text: str) -> str:
     """`is a` and `isA` become IS_A. Signs are spelt out, so that E+ and E- stay apart."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text.strip())
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", text).strip())
     text = re.sub(r"-(?!\w)", "_MINUS", text.replace("+", "_PLUS_"))
     return re.sub(r"[\W_]+", "_", text).strip("_").upper()

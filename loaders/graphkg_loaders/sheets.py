@@ -162,7 +162,8 @@ def _read_rows(path: Path, columns: Columns) -> _Rows:
         raise InputError(path, "this is an old Excel file; save it as .xlsx or CSV")
     text = decoded(path, data)
     if "\0" in text:
-        raise InputError(path, "the text is not UTF-8; save the file as UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(path, "a NUL character: the text is not UTF-8, or is damaged", line)
     if is_web_page(text[:1000]):
         raise InputError(path, "this is an HTML page, not a table")
     return _text_rows(path, text, columns)

@@ -1,0 +1,26 @@
+"""The three ChEBI tasks at full size: python benchmarks/chebi.py MODEL PROTOCOL TASKS [KEY=VALUE...]
+
+For example: python benchmarks/chebi.py forest paper 123 trees=20
+"""
+
+import sys
+
+from common import data_folder, scratch_workspace, show, timed
+
+import graphkg
+
+
+def main(model, protocol, tasks, *settings):
+    with scratch_workspace() as workspace:
+        graphkg.load(workspace, "chebi", data_folder() / "chebi" / "chebi_2021_lite.obo.gz")
+        for task in tasks:
+            building, _ = timed(graphkg.dataset_chebi, workspace, task, int(task), protocol)
+            run = graphkg.train(workspace, task, task, model, dict(pair.split("=") for pair in settings))
+            metrics = graphkg.evaluate(workspace, task)
+            degree = metrics["baselines"]["degree"]["classification"]["f1"]
+            figures = {"f1": metrics["classification"]["f1"], "degree_f1": degree, "seconds": run.seconds}
+            show(f"{model}, {protocol}, task {task}", **figures, building=building)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
