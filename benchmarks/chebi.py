@@ -20,6 +20,12 @@ def main(model, protocol, tasks, *settings):
             degree = metrics["baselines"]["degree"]["classification"]["f1"]
             figures = {"f1": metrics["classification"]["f1"], "degree_f1": degree, "seconds": run.seconds}
             show(f"{model}, {protocol}, task {task}", **figures, building=building)
+        if model == "curator":
+            dataset = graphkg.read_dataset(workspace, task)
+            false = dataset.with_ids(dataset.part("test").query("label == 0").sample(10_000, random_state=0))
+            false[["head", "relation", "tail"]].to_csv(file := workspace.path / "statements.csv", index=False)
+            seconds, answers = timed(graphkg.curate_check, workspace, file)
+            show("curate check of 10,000 false statements", seconds=seconds, **answers["verdict"].value_counts())
 
 
 if __name__ == "__main__":

@@ -58,6 +58,12 @@ def test_a_disease_with_nothing_to_go_on(sample, extra, cli):
     graphkg.delete_dataset(sample, "lonely", runs=True)
 
 
+def test_a_contested_treatment_shows_the_papers_on_both_sides(sample, extra):
+    extra(f"head,relation,tail,pmids\nkainic acid,treats,{MPA},1\nkainic acid,causes or marks,{MPA},2|3|4\n")
+    known = graphkg.candidates(sample, VASCULITIS).known.set_index("name")
+    assert known.loc["kainic acid", ["papers", "against"]].tolist() == [1, "causes or marks it (3 papers)"]
+
+
 def test_roles_and_filters(sample, extra, tmp_path):
     first, second, third = graphkg.candidates(sample, VASCULITIS, top=3).candidates["id"]
     extra(

@@ -7,5 +7,5 @@ WHERE prediction.rank <= 5
 OPTIONAL MATCH (middle:GraphKG) WHERE middle.id IN prediction.via
 OPTIONAL MATCH first = (chemical)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(middle)
 OPTIONAL MATCH second = (middle)-[:!(PREDICTED|EXAMPLE|REVIEWED)]-(disease)
-RETURN chemical, prediction, disease, middle, first, second
+RETURN chemical, prediction, disease, first, second
 LIMIT 50

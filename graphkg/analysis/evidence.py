@@ -22,6 +22,7 @@ _MEDICINAL = {
     "CHEBI:52217": "pharmaceutical",
     "CHEBI:23888": "drug",
     "CHEBI:33229": "vitamin",
+    "CHEBI:26115": "phytoalexin",  # a toxin in ChEBI, but only to a plant's pathogens
     "MESH:D045506": "Therapeutic Uses",
     "MESH:D018977": "Micronutrients",
 }

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from graphkg.db import guide
 from graphkg.errors import DatabaseError
 from graphkg.progress import bar, note
 
@@ -90,4 +91,5 @@ def class_path() -> str:
                 members = [name for name in archive.namelist() if name.startswith("browser/")]
                 archive.extractall(folder / "unpacking", members)
             (folder / "unpacking").rename(folder / "static")
+        guide.write(folder / "static" / "browser" / "graphkg")
     return os.pathsep.join([str(folder / "lib" / "*"), str(folder / "static")])

@@ -84,7 +84,11 @@ def only(connection: Connection, text: str, found: list[Entity], label: str | No
     if len(found) == 1:
         return found[0]
     if found:
-        choices = "; ".join(map(str, found[:_SHOWN])) + ("; ..." if len(found) > _SHOWN else "")
+        counts = connection.read("lookup/evidence_counts", ids=[entity.id for entity in found])
+        edges = {row["id"]: row["edges"] for row in counts}
+        ordered = sorted(found, key=lambda entity: -edges.get(entity.id, 0))[:_SHOWN]
+        choices = "; ".join(f"{e.name} ({e.id}, {edges.get(e.id, 0):,} edges)" for e in ordered)
+        choices += "; ..." * (len(found) > _SHOWN)
         raise AmbiguousNameError(f"{text!r} could be: {choices}. Give the identifier.")
     near = suggestions(connection, text, label)
     hint = f" Did you mean: {'; '.join(near)}?" if near else ""

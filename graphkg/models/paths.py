@@ -16,6 +16,11 @@ from graphkg.models.views import Matrix, Views, hubs_discounted, scale, stronges
 
 _NEIGHBOURS, _LINKS, _DRUGS, _LIKELY = 96, 48, 32, 16
 _OTHER_DIRECT = 3
+_TIES = {
+    **dict.fromkeys(("hierarchy", "family"), "same family"),
+    **dict.fromkeys(("words", "name", "family name"), "similar name"),
+    "definition": "similar definition",
+}
 _SMALL = np.float32(1e-6)
 
 Block = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -29,6 +34,7 @@ class Route:
     via: np.ndarray  # queries x middles: the entities in between
     weights: np.ndarray  # queries x features x middles
     reach: np.ndarray  # queries x middles x shortlist
+    ties: np.ndarray | None = None  # queries x middles: in words, how each is like the disease
 
 
 @dataclass
@@ -203,6 +209,10 @@ class Paths:
         rare = self.views.data.entities["rare"].to_numpy()[queries]
         return np.column_stack([*(m[queries].sum(axis=1) for m in counted), popularity, rare, overall[:, 0]])
 
+    def _tie(self, view: str) -> str:
+        own = {f"{self.names[0]} chemicals": "shared treatments"}
+        return (_TIES | own).get(view, f"shared {view.split()[-1].removesuffix('s')}s")
+
     def _disease_routes(
         self,
         queries: np.ndarray,
@@ -216,6 +226,8 @@ class Paths:
             name: entries_at(m[queries], near) * (near != queries[:, None])
             for name, m in self.views.kin.items()
         }
+        strongest_view = np.argmax([self.alike[name][0] * c for name, c in cosines.items()], axis=0)
+        ties = np.array([self._tie(name) for name in cosines])[strongest_view]
         for number, (name, matrix) in enumerate(zip(self.names, self.direct, strict=True)):
             spread = self.spread[number][near]
             weights = [closeness**power * s for power in (1, 2, 4, 8) for s in (spread, 1)]
@@ -225,7 +237,7 @@ class Paths:
                 for cosine in cosines.values():
                     sharp = cosine**3
                     weights += [cosine * spread, sharp / (sharp.sum(1, keepdims=True) + 1e-3)]
-            yield Route(f"disease {name}", near, np.stack(weights, 1), _reach(matrix, chemicals, near))
+            yield Route(f"disease {name}", near, np.stack(weights, 1), _reach(matrix, chemicals, near), ties)
 
     def _link_routes(self, queries: np.ndarray, chemicals: np.ndarray, links: Matrix) -> Iterator[Route]:
         via, weight = largest_entries(links, _LINKS)

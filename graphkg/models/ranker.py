@@ -208,14 +208,16 @@ class Ranker(Model[RankerSettings]):
         # The prior is mostly the first route's third feature.
         slope[:, :, 2] += 1 / (raw[:, :, 2] + 1e-6)
         credit: dict[str, np.ndarray] = {}
-        via, start = {}, 0
+        via, named, start = {}, {}, 0
         for route in lists.routes:
             own = slope[:, :, start : start + route.weights.shape[1]]
             start += route.weights.shape[1]
             reach = np.take_along_axis(route.reach, place[:, None, :], 2).transpose(0, 2, 1)
             credit[route.name] = credit.get(route.name, 0) + (own @ route.weights) * reach
             via[route.name] = route.via
-        names = [name for name, entities in via.items() for _ in range(entities.shape[1])]
+            ties = np.full(route.via.shape, "") if route.ties is None else " " + route.ties
+            named[route.name] = route.name + ties
+        names = np.concatenate(list(named.values()), axis=1).tolist()
         shares = np.maximum(np.concatenate(list(credit.values()), axis=2), 0) * listed[:, :, None]
         shares /= shares.sum(axis=2, keepdims=True) + 1e-12
         best = top_columns(shares.reshape(-1, shares.shape[2]), _REASONS).reshape(*columns.shape, -1)
@@ -224,13 +226,13 @@ class Ranker(Model[RankerSettings]):
         return [
             [
                 [
-                    Reason(names[at], middles[at], share)
+                    Reason(routes[at], middles[at], share)
                     for at, share in zip(ats, part, strict=True)
                     if share > 0
                 ]
                 for ats, part in zip(positions, parts, strict=True)
             ]
-            for middles, positions, parts in zip(entities, best.tolist(), shares_of_best, strict=True)
+            for routes, middles, positions, parts in zip(names, entities, best.tolist(), shares_of_best, strict=True)
         ]
 
     def save(self, folder: Path) -> None:
