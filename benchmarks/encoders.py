@@ -76,6 +76,8 @@ def with_trainer(ours, held, rate, scratch):
 
 
 def main(folder, encoder, examples, batch=32):
+    # cuDNN plans attention anew for each padded length, which would slow the Trainer most.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     scratch = tempfile.mkdtemp()
     if encoder == "random-base":
         encoder = f"{scratch}/base"
