@@ -25,7 +25,11 @@ def main(model, protocol, tasks, *settings):
             false = dataset.with_ids(dataset.part("test").query("label == 0").sample(10_000, random_state=0))
             false[["head", "relation", "tail"]].to_csv(file := workspace.path / "statements.csv", index=False)
             seconds, answers = timed(graphkg.curate_check, workspace, file)
-            show("curate check of 10,000 false statements", seconds=seconds, **answers["verdict"].value_counts())
+            show(
+                "curate check of 10,000 false statements",
+                seconds=seconds,
+                **answers["verdict"].value_counts(),
+            )
 
 
 if __name__ == "__main__":

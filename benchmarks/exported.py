@@ -33,7 +33,9 @@ def main(folder, *specifications):
     for specification in specifications:
         name, *settings = specification.split(",")
         seconds, model = fitted(data, name, **dict(pair.split("=") for pair in settings))
-        run = Run("", name, about.name, dataset.hash, about.kind, about.protocol, about.target, {}, shortlist=100)
+        run = Run(
+            "", name, about.name, dataset.hash, about.kind, about.protocol, about.target, {}, shortlist=100
+        )
         trained = Trained(run, dataset, model, first.score_candidates if first and model.reranks else None)
         calibrate(trained)
         result = figures(trained)[0]

@@ -89,7 +89,9 @@ def test_lookup(workspace, tmp_path):
         == lookup.resolve(store, 'the "old" quotes').id
         == "MESH:D001241"
     )
-    with pytest.raises(AmbiguousNameError, match=r"Cystic Fibrosis \(MESH:D003550, \d+ edges\); Lung Diseases"):
+    with pytest.raises(
+        AmbiguousNameError, match=r"Cystic Fibrosis \(MESH:D003550, \d+ edges\); Lung Diseases"
+    ):
         lookup.resolve(store, "CF")
     with pytest.raises(NotFoundError, match="Did you mean: Cystic Fibrosis"):
         lookup.resolve(store, "cistic fibrosys", "Disease")

@@ -51,7 +51,9 @@ def matches(
     for row in connection.read("lookup/exact", asked=asked, label=label):
         found[row["key"]].append(Entity(row["id"], row["name"], row["type"], tuple(row["ids"]), row["chebi"]))
     # A word processor changes quotes and dashes, and some systems take accents apart.
-    retyped = {text: unicodedata.normalize("NFC", text).translate(_TYPED) for text in found if not found[text]}
+    retyped = {
+        text: unicodedata.normalize("NFC", text).translate(_TYPED) for text in found if not found[text]
+    }
     if retyped := {text: plain for text, plain in retyped.items() if plain != text}:
         again = matches(connection, retyped.values(), label)
         found |= {text: again[plain] for text, plain in retyped.items()}

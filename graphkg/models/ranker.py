@@ -232,7 +232,9 @@ class Ranker(Model[RankerSettings]):
                 ]
                 for ats, part in zip(positions, parts, strict=True)
             ]
-            for routes, middles, positions, parts in zip(names, entities, best.tolist(), shares_of_best, strict=True)
+            for routes, middles, positions, parts in zip(
+                names, entities, best.tolist(), shares_of_best, strict=True
+            )
         ]
 
     def save(self, folder: Path) -> None:
