@@ -5,9 +5,8 @@ For example: python benchmarks/chebi.py forest paper 123 trees=20
 
 import sys
 
-from common import data_folder, scratch_workspace, show, timed
-
 import graphkg
+from common import data_folder, scratch_workspace, show, timed
 
 
 def main(model, protocol, tasks, *settings):

@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 
 from common import show, timed
-
 from graphkg.datasets.dataset import Dataset
 from graphkg.models import model_class
 from graphkg.runs.evaluating import figures
