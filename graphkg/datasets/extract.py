@@ -15,7 +15,7 @@ from graphkg.db.store import Store
 from graphkg.progress import track
 
 MATCH_CUTOFF = 0.3
-_FRONTIER_BATCH = 4000
+_EDGES_AT_ONCE = 200_000  # well within Neo4j's memory for one transaction
 _EDGE_SCHEMA = pa.schema(
     dict.fromkeys([*TRIPLE, "source"], pa.string()) | {"support": pa.float64(), "papers": pa.int64()}
 )
@@ -31,8 +31,9 @@ def breadth_first(store: Store, seeds: Sequence[str], depth: int, cap: int | Non
     seen = frontier = pd.Index(seeds, dtype="str")
     found = [_EDGE_SCHEMA.empty_table().to_pandas()]
     for step in range(1, depth + 1):
-        for start in track(range(0, len(frontier), _FRONTIER_BATCH), f"Searching, step {step}"):
-            batch = frontier[start : start + _FRONTIER_BATCH].tolist()
+        degrees = store.one("datasets/degrees", ids=frontier.tolist())["degrees"]
+        parts = pd.Series(frontier).groupby(np.cumsum(degrees, dtype=np.int64) // _EDGES_AT_ONCE)
+        for batch in track((part.tolist() for _, part in parts), f"Searching, step {step}"):
             found.append(edge_table(store.one("datasets/expand", frontier=batch, cap=cap, salt=salt)))
         found = [edges := pd.concat(found).drop_duplicates()]
         frontier = pd.Index(pd.concat([edges["head"], edges["tail"]]).unique()).difference(seen)
