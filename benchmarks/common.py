@@ -48,11 +48,10 @@ def metered(workspace, *arguments):
     client = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while client.poll() is None:
         with suppress(psutil.Error):
-            pid = server or workspace.server.status().pid
-            server = pid
+            server = server if server and psutil.pid_exists(server) else workspace.server.status().pid
             own = client.memory_info().rss
             client_peak = max(client_peak, own)
-            both_peak = max(both_peak, own + (psutil.Process(pid).memory_info().rss if pid else 0))
+            both_peak = max(both_peak, own + (psutil.Process(server).memory_info().rss if server else 0))
         time.sleep(0.02)
     if client.returncode:
         sys.exit(f"failed: {arguments}")

@@ -166,7 +166,7 @@ def graph(edges: int, nodes: int = 100_000, rare: int = 1279, seed: int = 0):
     shapes = [
         ("Chemical", "TREATS", "Disease", 0.15), ("Chemical", "CAUSES_OR_MARKS", "Disease", 0.1),
         ("Chemical", "BINDS", "Gene", 0.2), ("Gene", "CAUSAL_MUTATION", "Disease", 0.2),
-        ("Gene", "REGULATES", "Gene", 0.34), ("Disease", "IS_A", "Disease", 0.01),
+        ("Gene", "REGULATES", "Gene", 0.34),
     ]  # fmt: skip
     parts = []
     for head, relation, tail, share in shapes:
@@ -177,6 +177,11 @@ def graph(edges: int, nodes: int = 100_000, rare: int = 1279, seed: int = 0):
         }
         part = pd.DataFrame(drawn).drop_duplicates().query("head != tail").head(round(share * edges))
         parts.append(part.assign(relation=relation))
+    # As in a real hierarchy, a disease has few parents and none leads back to it.
+    children = random.integers(1, sizes["Disease"], int(0.013 * edges))
+    ends = {"head": children, "tail": (children * random.uniform(0.1, 0.2, len(children))).astype(int)}
+    hierarchy = ("DX:" + pd.DataFrame(ends).astype(str)).drop_duplicates().head(round(0.01 * edges))
+    parts.append(hierarchy.assign(relation="IS_A"))
     triples = pd.concat(parts).sample(frac=1, random_state=seed)[["head", "relation", "tail"]]
     support, pmids = (
         random.beta(3, 0.4, len(triples)).round(3),

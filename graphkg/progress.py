@@ -1,6 +1,7 @@
 """Notes and progress bars, on stderr so that stdout holds only results."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -8,6 +9,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 T = TypeVar("T")
+R = TypeVar("R")
+
+_THREADS = 2  # each holds its item's arrays, so more would cost memory
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -38,3 +42,13 @@ def track(items: Iterable[T], description: str) -> Iterator[T]:
         for item in listed:
             yield item
             advance(1)
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
+    """`map` with a bar, for work that is mostly in numpy and scipy."""
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        for future in track([pool.submit(work, item) for item in items], description):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -58,7 +58,7 @@ def test_matching_agrees_with_the_authors(real_data):
         )
         for ui, name in names
     }
-    assert (len(theirs), len(ours & set(map(tuple, theirs)))) == (1279, 1277)
+    assert (len(theirs), len(ours & set(map(tuple, theirs)))) == (1279, 1278)
 
 
 def test_the_ranker_on_the_benchmark_is_untouched_by_loading_ctd(workspace, real_data, monkeypatch):

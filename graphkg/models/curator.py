@@ -13,7 +13,7 @@ from graphkg.models import placement
 from graphkg.models.base import Model, Settings, training_examples
 from graphkg.models.ngrams import Names
 from graphkg.models.statement_features import StatementFeatures
-from graphkg.progress import track
+from graphkg.progress import in_threads
 
 _SCORED_AT_ONCE = 100_000
 
@@ -64,12 +64,15 @@ class Curator(Model[CuratorSettings]):
         """Each example's features, from the graph without the true examples of its fold."""
         examples = examples.reset_index(drop=True)
         fold = shuffled(examples["unit"].to_numpy(), self.settings.seed + 1) % self.settings.folds
-        graph, keys, parts = self.data.graph, pd.Series(triple_keys(self.data.graph)), []
-        for number in track(np.unique(fold), "Describing statements"):
+        graph, keys = self.data.graph, pd.Series(triple_keys(self.data.graph))
+        self.names.neighbours(np.unique(examples[["head", "tail"]]))  # once, before the threads share them
+
+        def described(number: int) -> pd.DataFrame:
             asked = examples[fold == number]
             hidden = keys.isin(triple_keys(asked[asked["label"] == 1])).to_numpy()
-            parts.append(self._features(graph[~hidden]).of(asked).set_axis(asked.index))
-        return pd.concat(parts).sort_index()
+            return self._features(graph[~hidden]).of(asked).set_axis(asked.index)
+
+        return pd.concat(in_threads(described, np.unique(fold), "Describing statements")).sort_index()
 
     def boosted(self, features: pd.DataFrame, labels: np.ndarray) -> lightgbm.Booster:
         settings = self.settings

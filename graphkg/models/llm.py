@@ -18,8 +18,8 @@ from graphkg.evaluation import classification
 from graphkg.models import prompts
 from graphkg.models.base import Model, Settings, training_examples
 from graphkg.models.chat import Answers, Endpoint, LocalModel, Request
+from graphkg.models.matrices import hubs_discounted, unit
 from graphkg.models.ngrams import grams
-from graphkg.models.views import hubs_discounted, unit
 from graphkg.models.words import tokens_of
 
 _EACH, _POOL, _MAX_TOKENS, _VALIDATION_QUERIES = 3, 30_000, 60, 20

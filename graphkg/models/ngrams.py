@@ -6,29 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.feature_extraction.text import HashingVectorizer
 
-from graphkg.models.views import Matrix, scale, strongest, unit
+from graphkg.models.matrices import Matrix, largest_entries, scale, strongest, unit, unit_rows
 
 BITS = 20
 _SKETCH = 192
 _SEARCHED_HOLDERS, _SEARCH_GRAMS, _NEIGHBOURS = 400, 16, 20
+_SEARCHED_AT_ONCE = 4000
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST = 400
-_ENDINGS = (
-    "-)",
-    "ate",
-    "ion",
-    "ium",
-    "+)",
-    "acid",
-    "group",
-    "residue",
-    "s",
-    "ide",
-    "ine",
-    "ol",
-    "one",
-)
+_ENDINGS = "-) ate ion ium +) acid group residue s ide ine ol one".split()
 
 
 def grams(names: Sequence[str], sizes: Sequence[int] = (3, 5), edges: str = "^$") -> Matrix:
@@ -57,10 +45,6 @@ def _ending(name: str) -> int:
     return next((n for n, ending in enumerate(_ENDINGS, 1) if name.endswith(ending)), 0)
 
 
-def row_dots(one: Matrix, rows: np.ndarray, other: Matrix, other_rows: np.ndarray) -> np.ndarray:
-    return np.asarray(one[rows].multiply(other[other_rows]).sum(axis=1), np.float32)
-
-
 class Profiles(NamedTuple):
     """Of each class: how many members have each n-gram, its size, and the weight of its usual n-grams."""
 
@@ -82,6 +66,9 @@ class Names:
         self.vectors.sort_indices()
         self.lengths = np.array([len(name) for name in names], np.float32)
         self.endings = np.array([_ending(name) for name in names], np.float32)
+        self._searched = np.zeros(len(names), bool)
+        self._near = np.zeros((len(names), _NEIGHBOURS), np.int32)
+        self._cosines = np.zeros(self._near.shape, np.float32)
 
     @cached_property
     def sketch(self) -> np.ndarray:
@@ -91,23 +78,44 @@ class Names:
         folded = sp.csr_array(
             (signed, vectors.indices % _SKETCH, vectors.indptr), (vectors.shape[0], _SKETCH)
         )
-        dense = folded.toarray()
-        return dense / (np.linalg.norm(dense, axis=1, keepdims=True) + 1e-9)
+        return unit_rows(folded.toarray())
 
     @cached_property
-    def neighbours(self) -> Matrix:
-        """Cosines to the nearest counted names, found among those that share a rare n-gram."""
-        rarest = strongest(
-            self.vectors @ scale((self.holders > 1) & (self.holders <= _SEARCHED_HOLDERS)), _SEARCH_GRAMS
+    def words(self) -> tuple[Matrix, np.ndarray]:
+        """Each name's words and pairs of words, weighted by rarity; and how many names have each."""
+        hashing = HashingVectorizer(
+            token_pattern=r"[a-z]+|\d+",
+            ngram_range=(1, 2),
+            n_features=1 << BITS,
+            binary=True,
+            dtype=np.float32,
         )
-        index = sp.csr_array((scale(self.is_counted) @ self.vectors).T)
-        parts = []
-        for start in range(0, len(self.texts), 10_000):
-            found = strongest(rarest[start : start + 10_000] @ index, _NEIGHBOURS).tocoo()
-            rows = found.row + start
-            cosines = np.einsum("ij,ij->i", self.sketch[rows], self.sketch[found.col]) * (rows != found.col)
-            parts.append(sp.csr_array((np.maximum(cosines, 0), found.coords), found.shape))
-        return sp.vstack(parts, format="csr")
+        present = sp.csr_array(hashing.transform(text[:_LONGEST] for text in self.texts)).sign()
+        holders = self.is_counted.astype(np.float32) @ present
+        words = unit(present @ scale(np.log((self.count + 2) / (holders + 1))))
+        words.sum_duplicates()  # now, or threads that share it would each sort it in place
+        return words, holders
+
+    @cached_property
+    def _index(self) -> Matrix:
+        rare = (self.holders > 1) & (self.holders <= _SEARCHED_HOLDERS)
+        return sp.csr_array((scale(self.is_counted) @ self.vectors @ scale(rare)).T)
+
+    def neighbours(self, rows: np.ndarray) -> Matrix:
+        """Cosines to the nearest counted names, found among those that share a rare n-gram."""
+        new = np.unique(rows[~self._searched[rows]])
+        for part in np.split(new, range(_SEARCHED_AT_ONCE, len(new), _SEARCHED_AT_ONCE)) if len(new) else ():
+            rarest = strongest(self.vectors[part] @ scale(np.diff(self._index.indptr) > 0), _SEARCH_GRAMS)
+            near, found = largest_entries(rarest @ self._index, _NEIGHBOURS)
+            cosines = np.einsum("ij,ikj->ik", self.sketch[part], self.sketch[near])
+            self._near[part] = near
+            self._cosines[part] = np.maximum(cosines, 0) * (found > 0) * (near != part[:, None])
+            self._searched[part] = True
+        starts = np.arange(len(rows) + 1) * _NEIGHBOURS
+        entries = self._cosines[rows].ravel(), self._near[rows].ravel(), starts
+        matrix = sp.csr_array(entries, (len(rows), len(self.texts)))
+        matrix.eliminate_zeros()
+        return matrix
 
     def profiles(self, members: Matrix) -> Profiles:
         counts, sizes = members @ self.present, members.sum(axis=1).astype(np.float32)

@@ -12,7 +12,16 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from graphkg.models.views import Matrix, Views, hubs_discounted, scale, strongest, unit
+from graphkg.models.matrices import (
+    Matrix,
+    entries_at,
+    hubs_discounted,
+    largest_entries,
+    scale,
+    top_columns,
+    unit,
+)
+from graphkg.models.views import Views
 
 _NEIGHBOURS, _LINKS, _DRUGS, _LIKELY = 96, 48, 32, 16
 _OTHER_DIRECT = 3
@@ -44,28 +53,6 @@ class Shortlists:
     known: np.ndarray  # queries x chemicals
     routes: list[Route]
     features: np.ndarray  # queries x shortlist x features, the routes' first
-
-
-def top_columns(scores: np.ndarray, count: int) -> np.ndarray:
-    """Each row's best columns, best first."""
-    count = min(count, scores.shape[1])
-    top = np.argpartition(-scores, count - 1, axis=1)[:, :count]
-    return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1, kind="stable"), 1)
-
-
-def largest_entries(rows: Matrix, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's largest entries as columns and values, with zeros where it has fewer."""
-    rows = strongest(rows, width)
-    rows.sort_indices()
-    filled = np.arange(width) < np.diff(rows.indptr)[:, None]
-    columns, values = np.zeros(filled.shape, np.int64), np.zeros(filled.shape, np.float32)
-    columns[filled], values[filled] = rows.indices, rows.data
-    return columns, values
-
-
-def entries_at(rows: Matrix, columns: np.ndarray) -> np.ndarray:
-    row = np.repeat(np.arange(len(columns)), columns.shape[1])
-    return np.asarray(rows[row, columns.ravel()], np.float32).reshape(columns.shape)
 
 
 def _relative(scores: np.ndarray) -> np.ndarray:

@@ -9,9 +9,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from graphkg.datasets.hierarchy import adjacency, closure, of_relation
+from graphkg.models.matrices import Matrix, entries_at, largest_entries, scale, strongest, top_columns, unit
 from graphkg.models.ngrams import Names, grams
-from graphkg.models.paths import entries_at, largest_entries, top_columns
-from graphkg.models.views import Matrix, scale, strongest, unit
 
 RELATIONS = ("IS_A", "HAS_ROLE")
 _SHORTLIST, _NEIGHBOURS, _BATCH = 100, 50, 256

@@ -16,7 +16,8 @@ from graphkg.errors import GraphkgError
 from graphkg.evaluation.ranking import QUERIES_AT_ONCE, cells
 from graphkg.models import listwise
 from graphkg.models.base import Model, Reason, Settings
-from graphkg.models.paths import Paths, Shortlists, top_columns
+from graphkg.models.matrices import top_columns
+from graphkg.models.paths import Paths, Shortlists
 from graphkg.models.views import Views
 from graphkg.progress import track
 

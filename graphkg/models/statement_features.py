@@ -3,33 +3,20 @@
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from rapidfuzz import distance, process
 
 from graphkg.datasets.dataset import TRIPLE
 from graphkg.datasets.hierarchy import adjacency, closure, lookup, of_relation
-from graphkg.models.ngrams import Names, row_dots
-from graphkg.models.views import Matrix, scale, strongest
+from graphkg.models.matrices import Matrix, owners, row_dots, row_summary, scale, strongest, valued
+from graphkg.models.ngrams import Names
+from graphkg.models.regions import Regions
 
 Columns = dict[str, np.ndarray]
 
 _RELATIONS_APART = 10
 _PROFILE = 300  # edges of one entity that count towards co-occurrence
-
-
-def _row_summary(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's sum and maximum."""
-    matrix = sp.csr_array(matrix)
-    largest = np.zeros(matrix.shape[0], np.float32)
-    filled = np.diff(matrix.indptr) > 0
-    largest[filled] = np.maximum.reduceat(matrix.data, matrix.indptr[:-1][filled])
-    return matrix.sum(axis=1), largest
-
-
-def _valued(rows: Matrix, values: np.ndarray) -> Matrix:
-    return sp.csr_array((values.astype(np.float32), rows.indices, rows.indptr), rows.shape)
-
-
-def _owners(rows: Matrix) -> np.ndarray:
-    return np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr))
+_VOTED = 30  # classes of a name's neighbours that are compared with the asked one
+_SPELT = 200  # characters of a name
 
 
 class StatementFeatures:
@@ -57,41 +44,108 @@ class StatementFeatures:
             np.diff(self._ancestors.indptr),
             np.bincount(self._ancestors.indices),
         )
+        self._siblings = self._parents @ (self._parents.sum(axis=0) - 1)
+        self._regions = Regions(self._edge.sign(), self._parents, self._ancestors, names)
 
     def of(self, triples: pd.DataFrame) -> pd.DataFrame:
         head, relation, tail = (triples[column].to_numpy(np.int64) for column in TRIPLE)
         classes = relation * self._size + tail
         asked, position = np.unique(classes, return_inverse=True)
+        members = self._members[asked]
+        words, holders = self._names.words
         columns = {
             "relation": relation,
             **self._degrees(head, relation, tail),
             **self._pair(head, tail),
             **self._own_edges(head, relation, tail, classes),
-            **self._names.against_classes(head, self._names.profiles(self._members[asked]), position),
+            **self._names.against_classes(head, self._names.profiles(members), position),
+            **self._traits("words", words, holders, head, members, position),
+            **self._traits("ancestors", self._ancestors, self._breadth, head, members, position),
+            **self._regions.of(head, tail, members, position),
+            **self._spelling(head, tail),
             **self._nearest_members(head, classes),
             "lead_over_siblings": self._lead_over_siblings(head, tail),
         }
         columns |= self._kin_of_class(head, relation, tail, classes)
         return pd.DataFrame(columns).astype(np.float32)
 
+    def _traits(
+        self,
+        name: str,
+        traits: Matrix,
+        holders: np.ndarray,
+        head: np.ndarray,
+        members: Matrix,
+        position: np.ndarray,
+    ) -> Columns:
+        """How the head's words, or its ancestors, are spread among the class's members."""
+        own, counts = traits[head], members @ traits.sign()
+        counts.sort_indices()
+        of_class, holders = position[owners(own)], holders[own.indices]
+        count, size = lookup(counts, of_class, own.indices), np.diff(members.indptr)[of_class]
+        telling, most_telling = row_summary(valued(own, count / (holders + 1)))
+        return {
+            f"{name}_telling": telling,
+            f"{name}_most_telling": most_telling,
+            f"{name}_shared": row_summary(valued(own, own.data**2 * count / (size + 0.5)))[0],
+            f"{name}_surprise": row_summary(valued(own, (count == 0) * holders * size / self._names.count))[
+                1
+            ],
+        }
+
+    def _spelling(self, head: np.ndarray, tail: np.ndarray) -> Columns:
+        one, other = ([self._names.texts[n][:_SPELT].lower() for n in rows.tolist()] for rows in (head, tail))
+        measures = {
+            "in_order": distance.LCSseq.similarity,
+            "same_start": distance.Prefix.similarity,
+            "same_end": distance.Postfix.similarity,
+            "edits": distance.Levenshtein.distance,
+        }
+        columns = {name: process.cpdist(one, other, scorer=measure) for name, measure in measures.items()}
+        length, in_order = np.minimum(self._names.lengths[tail], _SPELT), columns.pop("in_order")
+        words = self._names.words[0]
+        of_head, of_tail = words[head], words[tail]
+        shared = of_tail.multiply(of_head.sign())
+        return columns | {
+            "tail_spelt": in_order / np.maximum(length, 1),
+            "tail_unspelt": length - in_order,
+            "word_cosine": of_head.multiply(of_tail).sum(axis=1),
+            "tail_words_in_head": shared.power(2).sum(axis=1),
+            "words_of_tail_only": np.diff(of_tail.indptr) - shared.count_nonzero(axis=1),
+            "words_of_head_only": np.diff(of_head.indptr) - shared.count_nonzero(axis=1),
+        }
+
     def _kin_of_class(
         self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray, classes: np.ndarray
     ) -> Columns:
         """How many of the terms most like the head are in the class, or in a sibling of it."""
-        near = self._names.neighbours[head]
-        row, other = _owners(near), near.indices
+        near = self._names.neighbours(head)
+        row, other = owners(near), near.indices
         has = self._out[relation[row], other] > 0
         inside = lookup(self._classes_of, other, classes[row])
         columns = {}
         for power in (2, 10):
             weight = near.data**power
-            total = _row_summary(_valued(near, weight * has))[0]
-            columns[f"votes_{power}"] = _row_summary(_valued(near, weight * inside))[0] / (total + 1e-6)
-        columns["nearest_voter"] = _row_summary(_valued(near, near.data * inside))[1]
-        columns["nearest_other"] = _row_summary(_valued(near, near.data * has * (1 - inside)))[1]
+            total = row_summary(valued(near, weight * has))[0]
+            columns[f"votes_{power}"] = row_summary(valued(near, weight * inside))[0] / (total + 1e-6)
+        columns["nearest_voter"] = row_summary(valued(near, near.data * inside))[1]
+        columns["nearest_other"] = row_summary(valued(near, near.data * has * (1 - inside)))[1]
         columns["tail_is_near"] = (
-            _row_summary(_valued(near, near.data * (other == tail[row])))[1] - _row_summary(near)[1]
+            row_summary(valued(near, near.data * (other == tail[row])))[1] - row_summary(near)[1]
         )
+        columns["nearest_name"] = row_summary(near)[1]
+        weights = near.power(3)
+        votes = strongest(scale(1 / (weights.sum(axis=1) + 1e-3)) @ weights @ self._classes_of, _VOTED)
+        row, voted = owners(votes), votes.indices % self._size
+        share = votes.data * (votes.indices // self._size == relation[row]) * (voted != tail[row])
+        beside = share * (row_dots(self._parents, voted, self._parents, tail[row]) > 0)
+        for name, values in {
+            "beside": beside,
+            "that_slip_here": beside / np.maximum(self._siblings[voted], 1),
+            "below": share * lookup(self._ancestors, voted, tail[row]),
+            "above": share * lookup(self._ancestors, tail[row], voted),
+        }.items():
+            columns[f"votes_{name}"] = row_summary(valued(votes, values))[0]
         return columns
 
     def _degrees(self, head: np.ndarray, relation: np.ndarray, tail: np.ndarray) -> Columns:
@@ -107,8 +161,7 @@ class StatementFeatures:
                 f"{end}_breadth": self._breadth[rows],
             }
         # How often the tail's siblings are tails of this relation, and so how likely a slip to it is.
-        children = self._parents.sum(axis=0)
-        siblings = self._parents @ (children - 1)
+        siblings = self._siblings
         among_children = self._parents.T @ self._in.T
         load = (self._parents @ among_children)[tail, relation] - self._in[
             relation, tail
@@ -153,7 +206,7 @@ class StatementFeatures:
         size, sketch = self._size, self._names.sketch
         profiles = strongest(self._classes_of, _PROFILE)
         own = profiles[head]
-        row, other = _owners(own), own.indices
+        row, other = owners(own), own.indices
         asked, position = np.unique(classes, return_inverse=True)
         together = self._members[asked] @ profiles
         together.sort_indices()
@@ -165,6 +218,7 @@ class StatementFeatures:
             "given_other": both / self._sizes[other],
             "other_given": both / (self._sizes[classes[row]] + 1),
             "rival": rival,
+            "rival_slip": rival / np.maximum(self._siblings[other_tail], 1),
             "rival_size": rival * self._sizes[other],
             "rival_name": rival * (1 + likeness),
             "other_name": alike * (1 + likeness),
@@ -175,11 +229,11 @@ class StatementFeatures:
         }
         columns = {}
         for name, value in values.items():
-            columns[f"{name}_sum"], columns[f"{name}_max"] = _row_summary(_valued(own, value))
+            columns[f"{name}_sum"], columns[f"{name}_max"] = row_summary(valued(own, value))
         near = self._linked[head]
-        row = _owners(near)
-        columns["neighbours_in_class"] = _row_summary(
-            _valued(near, lookup(self._classes_of, near.indices, classes[row]))
+        row = owners(near)
+        columns["neighbours_in_class"] = row_summary(
+            valued(near, lookup(self._classes_of, near.indices, classes[row]))
         )[0]
         # An acid's class tells its base's: the head's neighbour is tied to the tail's neighbour.
         steps = scale(1 / np.sqrt(1 + self._in.sum(axis=0)))

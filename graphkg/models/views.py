@@ -6,49 +6,19 @@ relation's tails and heads.
 """
 
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.preprocessing import normalize
 
 from graphkg.datasets.dataset import TrainingData
 from graphkg.datasets.hierarchy import adjacency
-
-Matrix: TypeAlias = sp.csr_array
+from graphkg.models.matrices import Matrix, hubs_discounted, scale, strongest, unit
 
 _UPWARD = ("IS_A", "SUBCLASS_OF", "MAPPED_TO", "NARROWER_THAN")
 _LEVELS, _DECAY = 7, 0.7
 _RELATIONS_APART = 8  # of each kind; rarer ones count only in the pooled matrices
-_KEPT_PER_ROW = 200
-
-
-def scale(values: np.ndarray) -> Matrix:
-    return sp.diags_array(np.asarray(values, np.float32), format="csr")
-
-
-def unit(matrix: Matrix, norm: str = "l2") -> Matrix:
-    return sp.csr_array(normalize(matrix, norm), dtype=np.float32)
-
-
-def hubs_discounted(matrix: Matrix) -> Matrix:
-    """Unit rows, with each column weighted by its rarity."""
-    matrix = sp.csr_array(matrix)
-    rows = np.count_nonzero(np.diff(matrix.indptr))
-    holders = np.bincount(matrix.indices, minlength=matrix.shape[1])
-    return unit(matrix @ scale(np.log((rows + 2) / (holders + 1))))
-
-
-def strongest(matrix: Matrix, count: int = _KEPT_PER_ROW) -> Matrix:
-    """Only each row's `count` largest entries."""
-    matrix = sp.csr_array(matrix, copy=True)
-    for row in np.flatnonzero(np.diff(matrix.indptr) > count):
-        values = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
-        values[np.argsort(-values, kind="stable")[count:]] = 0
-    matrix.eliminate_zeros()
-    return matrix
 
 
 def text_vectors(texts: pd.Series, **options: object) -> Matrix:
@@ -109,12 +79,13 @@ class Views:
         return parents, self.matrix(edges[~edges["relation"].isin(upward)])
 
     def _ancestry(self, parents: Matrix, members: np.ndarray) -> Matrix:
+        """The nearest ancestors. They are capped, since in a tangled hierarchy everything is one."""
         reached = level = scale(members)
         for depth in range(1, _LEVELS + 1):
-            level = level @ parents
+            level = strongest(level @ parents)
             level.data[:] = _DECAY**depth
             reached = reached.maximum(level)
-        return reached
+        return strongest(reached)
 
     def _text(self, ids: np.ndarray, column: str, **options: object) -> Matrix:
         place = sp.eye_array(self.size, dtype=np.float32, format="csc")[:, ids]
