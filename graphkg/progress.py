@@ -46,9 +46,11 @@ def track(items: Iterable[T], description: str) -> Iterator[T]:
 
 def in_threads(work: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
     """`map` with a bar, for work that is mostly in numpy and scipy."""
-    pool = ThreadPoolExecutor(_THREADS)
+    listed, pool = list(items), ThreadPoolExecutor(_THREADS)
     try:
-        for future in track([pool.submit(work, item) for item in items], description):
-            yield future.result()
+        with bar(description, len(listed)) as advance:
+            for result in pool.map(work, listed):
+                yield result
+                advance(1)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -18,7 +18,7 @@ with tempfile.TemporaryDirectory() as scratch:
     assert tops == {"graphkg", "graphkg_cypher", "graphkg_loaders"}, tops
     environment = Path(scratch, "an environment")
     subprocess.run([*UV, "venv", "--python", sys.executable, environment], check=True)
-    subprocess.run([*UV, "pip", "install", "--python", environment, wheel], check=True)
+    subprocess.run([*UV, "pip", "install", "--compile-bytecode", "--python", environment, wheel], check=True)
     assert not list(environment.glob("lib/*/site-packages/torch")), "the core must not need torch"
     variables = {k: v for k, v in os.environ.items() if not k.startswith(("NEO4J_", "GRAPHKG_WORKSPACE"))}
 

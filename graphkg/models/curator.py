@@ -20,9 +20,9 @@ _SCORED_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class CuratorSettings(Settings):
-    trees: int = 700
+    trees: int = 500
     learning_rate: float = 0.07
-    leaves: int = 255
+    leaves: int = 127
     folds: int = 8
     max_examples: int = 0  # of the training split; 0 for all
 
@@ -47,7 +47,9 @@ class Curator(Model[CuratorSettings]):
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.data.entities["name"].tolist(), np.unique(self.data.graph[["head", "tail"]]))
+        # Counting only the terms with a training edge would tell true examples from false ones.
+        entities = self.data.entities
+        return Names(entities["name"].tolist(), np.flatnonzero(entities["type"] != ""))
 
     def _features(self, facts: pd.DataFrame) -> StatementFeatures:
         types = self.data.entities["type"]
@@ -81,9 +83,9 @@ class Curator(Model[CuratorSettings]):
             "learning_rate": settings.learning_rate,
             "num_leaves": settings.leaves,
             "min_data_in_leaf": int(np.clip(len(labels) // 100, 2, 50)),
-            "feature_fraction": 0.4,
+            "feature_fraction": 0.25,
             "lambda_l2": 5,
-            "max_bin": 127,
+            "max_bin": 63,
             "seed": settings.seed,
             "deterministic": True,
             "force_col_wise": True,
