@@ -34,11 +34,7 @@ def figures(lists, parents):
         first.append(places[0] if places else np.inf)
         each += [place - n for n, place in enumerate(places)] + [np.inf] * (len(true) - len(places))
     first, each = np.array(first), np.array(each)
-    return {
-        "mrr": (1 / each).mean(),
-        "hits_at_10": (each <= 10).mean(),
-        "mrr_of_first": (1 / first).mean(),
-    }
+    return {"mrr": (1 / each).mean(), "hits_at_10": (each <= 10).mean(), "mrr_of_first": (1 / first).mean()}
 
 
 def vote(names, is_a, asked):
@@ -74,11 +70,7 @@ def backtest(draw=0):
         seconds, table = timed(
             graphkg.curate_suggest, workspace, list(parents.index), relation="is_a", top=TOP
         )
-        show(
-            "curate suggest",
-            **figures(table.groupby("name")["tail"].agg(list), parents),
-            seconds=seconds,
-        )
+        show("curate suggest", **figures(table.groupby("name")["tail"].agg(list), parents), seconds=seconds)
 
 
 def planted():

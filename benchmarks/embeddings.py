@@ -56,13 +56,7 @@ PYKEEN_SETTINGS = {
             "rate": 0.003,
             "model": {"scoring_fct_norm": 1},
         },
-        {
-            "loss": "nssa",
-            "negatives": 8,
-            "sampler": "basic",
-            "rate": 0.003,
-            "model": {"scoring_fct_norm": 1},
-        },
+        {"loss": "nssa", "negatives": 8, "sampler": "basic", "rate": 0.003, "model": {"scoring_fct_norm": 1}},
         {
             "loss": "marginranking",
             "negatives": 1,
@@ -151,12 +145,7 @@ def with_pykeen(name, dataset, ours, setting, limit):
     curve.model = model
     return curve.follow(
         lambda: loop.train(
-            factory,
-            1000,
-            ours.settings.batch_size,
-            use_tqdm=False,
-            pin_memory=False,
-            callbacks=Measure(),
+            factory, 1000, ours.settings.batch_size, use_tqdm=False, pin_memory=False, callbacks=Measure()
         )
     )
 
@@ -244,11 +233,7 @@ def main(name, limit=300, validation="given"):
             test, known = triples_of(dataset.facts("test")), triples_of(dataset.facts())
             options = {"targets": ["head"], "batch_size": 8, "use_tqdm": False}
             theirs, _ = timed(
-                RankBasedEvaluator().evaluate,
-                best.model,
-                test,
-                additional_filter_triples=[known],
-                **options,
+                RankBasedEvaluator().evaluate, best.model, test, additional_filter_triples=[known], **options
             )
             mine, _ = timed(held_out_ranks, ours.score_candidates, dataset)
             show(

@@ -10,12 +10,7 @@ import pandas as pd
 from graphkg_loaders.gnbr_themes import THEMES
 
 # Each pair type's share of the rows, and how many entities of each type there are.
-PAIR_SHARES = {
-    "chemical-disease": 0.3,
-    "chemical-gene": 0.15,
-    "gene-disease": 0.2,
-    "gene-gene": 0.35,
-}
+PAIR_SHARES = {"chemical-disease": 0.3, "chemical-gene": 0.15, "gene-disease": 0.2, "gene-gene": 0.35}
 ENTITY_COUNTS = {"Chemical": 40_000, "Disease": 8_000, "Gene": 60_000}
 
 
@@ -71,8 +66,7 @@ def _part_i(random, pair, count, data, path):
         ).astype(int)
     pd.DataFrame(table).to_csv(path, sep="\t", index=False, float_format="%.6f")
     return np.array(
-        [p.replace("start_entity", "START_ENTITY").replace("end_entity", "END_ENTITY") for p in paths],
-        object,
+        [p.replace("start_entity", "START_ENTITY").replace("end_entity", "END_ENTITY") for p in paths], object
     )
 
 
@@ -90,11 +84,7 @@ def gnbr(folder: Path, rows: int, data: Path | None = None, seed: int = 0):
     for pair, share in PAIR_SHARES.items():
         total, kinds = int(rows * share), [kind.title() for kind in pair.split("-")]
         paths = _part_i(
-            random,
-            pair,
-            max(30, total // 8),
-            data,
-            folder / f"part-i-{pair}-path-theme-distributions.txt",
+            random, pair, max(30, total // 8), data, folder / f"part-i-{pair}-path-theme-distributions.txt"
         )
         pairs = [skewed(random, counts[kind], max(total // 3, 1)) for kind in kinds]
         with (folder / f"part-ii-dependency-paths-{pair}-sorted-with-themes.txt").open("w") as out:

@@ -57,12 +57,7 @@ def our_writer(workspace, files):
 def writer():
     entities, triples = generate.graph(EDGES)
     entities.loc[entities["rare"].idxmax(), "name"] = "cystic fibrosis"
-    entities.loc[len(entities)] = {
-        "id": "CHEBI:27732",
-        "type": "Chemical",
-        "name": "caffeine",
-        "rare": False,
-    }
+    entities.loc[len(entities)] = {"id": "CHEBI:27732", "type": "Chemical", "name": "caffeine", "rare": False}
     triples.iloc[0, :3] = "CHEBI:27732", "IS_A", "DX:0"
     with scratch_workspace() as workspace:
         whole, recipe = timed(usual_recipe, workspace, entities, triples)

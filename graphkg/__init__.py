@@ -15,15 +15,7 @@ if TYPE_CHECKING:
     from graphkg.errors import GraphkgError
     from graphkg.jobs.chebi_experiment import experiment_chebi
     from graphkg.jobs.corpora import embeddings, pretrain
-    from graphkg.jobs.database import (
-        browser,
-        db_backup,
-        db_restore,
-        db_start,
-        db_status,
-        db_stop,
-        query,
-    )
+    from graphkg.jobs.database import browser, db_backup, db_restore, db_start, db_status, db_stop, query
     from graphkg.jobs.datasets import (
         audit_dataset,
         dataset_chebi,
@@ -59,15 +51,7 @@ _NAMES_BY_MODULE = {
     "errors": ["GraphkgError"],
     "jobs.chebi_experiment": ["experiment_chebi"],
     "jobs.corpora": ["embeddings", "pretrain"],
-    "jobs.database": [
-        "browser",
-        "db_backup",
-        "db_restore",
-        "db_start",
-        "db_status",
-        "db_stop",
-        "query",
-    ],
+    "jobs.database": ["browser", "db_backup", "db_restore", "db_start", "db_status", "db_stop", "query"],
     "jobs.datasets": [
         "audit_dataset",
         "dataset_chebi",

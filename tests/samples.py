@@ -267,16 +267,7 @@ def folder(parent, publisher):
     return parent / publisher
 
 
-FAMILIES = [
-    "benzamide",
-    "pyridine",
-    "quinoline",
-    "furan",
-    "indole",
-    "phenol",
-    "thiazole",
-    "coumarin",
-]
+FAMILIES = ["benzamide", "pyridine", "quinoline", "furan", "indole", "phenol", "thiazole", "coumarin"]
 GROUPS = ["methyl", "ethyl", "chloro", "bromo", "nitro", "amino"]
 
 
@@ -313,11 +304,7 @@ def ontology(extra=""):
 
 def chat_reply(text):
     """What a stub of an OpenAI-compatible server answers."""
-    choice = {
-        "index": 0,
-        "finish_reason": "stop",
-        "message": {"role": "assistant", "content": text},
-    }
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
     return 200, {"Content-Type": "application/json"}, json.dumps({"choices": [choice]}).encode()
 
 

@@ -74,10 +74,7 @@ def test_roles_and_filters(sample, extra, tmp_path):
     found = graphkg.candidates(sample, VASCULITIS, top=3)
     assert list(found.left_out.values()) == ["toxin"]
     assert found.candidates["id"].tolist()[:2] == [second, third]
-    assert found.candidates.loc[1, ["status", "against"]].tolist() == [
-        "reported",
-        "causes or marks it",
-    ]
+    assert found.candidates.loc[1, ["status", "against"]].tolist() == ["reported", "causes or marks it"]
     assert [edge["relation"] for edge in graphkg.explain(sample, third, VASCULITIS).against] == [
         "CAUSES_OR_MARKS"
     ]
@@ -128,10 +125,7 @@ def test_verdicts_go_through_a_spreadsheet_and_survive(sample, cli, tmp_path):
     graphkg.unload(sample, "sample")
     load_sample(sample)
     graphkg.score(sample, "ranker")
-    assert graphkg.candidates(sample, VASCULITIS).candidates["verdict"].tolist()[:2] == [
-        "accept",
-        "reject",
-    ]
+    assert graphkg.candidates(sample, VASCULITIS).candidates["verdict"].tolist()[:2] == ["accept", "reject"]
     assert [row["note"] for row in cli.json("review", "list")] == ["worth a look", 'it\'s "no"']
 
 
@@ -187,10 +181,7 @@ def test_every_browser_query_finds_something(sample, extra):
         ("train rare --name x --set depth=3", "no setting 'depth'"),
         ("train rare --name x --set folds=many", "must be of type int"),
         ("train rare --name x --model lmke --encoder .", "Could not load"),
-        (
-            "train rare --name x --model llm --set endpoint=http://me:key@127.0.0.1",
-            "OPENAI_API_KEY",
-        ),
+        ("train rare --name x --model llm --set endpoint=http://me:key@127.0.0.1", "OPENAI_API_KEY"),
         ("evaluate nothing", "No run is called"),
         ("score ranker --disease Prednisone", "No disease is called"),
         ("score ranker --triples empty.tsv", "empty"),

@@ -32,37 +32,19 @@ def test_uncertain_statements_go_to_an_llm_within_the_budget(ontology, web_serve
     asked = []
     url = web_server(lambda request: asked.append(request.body) or samples.chat_reply("False"))
     graphkg.train(
-        ontology,
-        "siblings",
-        "llm",
-        "llm",
-        {"endpoint": url, "encoder": "stub", "repeats": 2, "queries": 2},
+        ontology, "siblings", "llm", "llm", {"endpoint": url, "encoder": "stub", "repeats": 2, "queries": 2}
     )
     asked.clear()
     path = samples.write(
         tmp_path / "new.tsv", "".join(f"CHEBI:1000\tis_a\tCHEBI:{n}\n" for n in range(11, 16))
     )
     answers = graphkg.curate_check(ontology, path, precision=0.9999, llm="llm", budget=7)
-    assert (len(asked), answers["verdict"].value_counts().to_dict()) == (
-        6,
-        {"reject": 3, "review": 2},
-    )
+    assert (len(asked), answers["verdict"].value_counts().to_dict()) == (6, {"reject": 3, "review": 2})
 
 
 def test_suggest_places_new_names_and_never_what_is_entailed(ontology, cli, tmp_path):
     samples.write(tmp_path / "names.txt", "7-nitroindole\n8,9-dichlorofuran\n")
-    cli(
-        "curate",
-        "suggest",
-        "--names",
-        "names.txt",
-        "--relation",
-        "is_a",
-        "--top",
-        "2",
-        "--out",
-        "x.tsv",
-    )
+    cli("curate", "suggest", "--names", "names.txt", "--relation", "is_a", "--top", "2", "--out", "x.tsv")
     table = pd.read_csv("x.tsv", sep="\t")
     assert table.columns.tolist() == ["name", "relation", "tail", "score", "rank"]
     assert table.groupby("name")["tail"].agg(set).to_dict() == {
@@ -72,14 +54,7 @@ def test_suggest_places_new_names_and_never_what_is_entailed(ontology, cli, tmp_
     assert graphkg.curate_suggest(ontology, ["7-nitrofuran"], relation="has_role")["tail"][0] == "CHEBI:33"
     existing = set(graphkg.curate_suggest(ontology, ["CHEBI:1000"], top=50)["tail"])
     assert existing
-    assert not existing & {
-        "CHEBI:1",
-        "CHEBI:10",
-        "CHEBI:18",
-        "CHEBI:30",
-        "CHEBI:50906",
-        "CHEBI:1000",
-    }
+    assert not existing & {"CHEBI:1", "CHEBI:10", "CHEBI:18", "CHEBI:30", "CHEBI:50906", "CHEBI:1000"}
 
 
 def test_audit_and_export(ontology, cli, tmp_path):

@@ -153,8 +153,7 @@ def test_a_strict_dataset_is_typed_frozen_and_stored(workspace, tmp_path):
     assert (report["leaked"], report["true_negatives"]) == (0, 0)
     stored = dict(
         rows(
-            workspace,
-            "MATCH ()-[e:EXAMPLE {dataset: 'd', relation: 'TREATS'}]->() RETURN e.split, count(*)",
+            workspace, "MATCH ()-[e:EXAMPLE {dataset: 'd', relation: 'TREATS'}]->() RETURN e.split, count(*)"
         )
     )
     assert stored == {split: summary["counts"][split] for split in ("valid", "test")}
@@ -199,10 +198,7 @@ def test_splits_by_source_and_by_release_test_on_what_was_added(workspace, tmp_p
     graphkg.dataset_rare(workspace, "before")
     added = "MESH:D011241\ttreats\tMESH:D003550\nMESH:C545203\ttreats\tMESH:D003550\n"
     graphkg.load_triples(workspace, samples.write(tmp_path / "later.tsv", added))
-    for name, setting in (
-        ("source", {"test_source": "later.tsv"}),
-        ("release", {"since": "before"}),
-    ):
+    for name, setting in (("source", {"test_source": "later.tsv"}), ("release", {"since": "before"})):
         graphkg.dataset_rare(workspace, name, **setting)
         dataset = graphkg.read_dataset(workspace, name)
         assert dataset.with_ids(dataset.facts("test"))[TRIPLE].to_numpy().tolist() == [
@@ -244,12 +240,7 @@ def test_an_import_is_audited_and_is_not_evidence(workspace, cli):
         for part in (f"--{name}", samples.write(workspace.path / f"{name}.tsv", text))
     ]
     summary = cli.json("dataset", "import", "mine", *options, "--target", "treats")
-    assert summary["audit"]["leaks"] == {
-        "parallel": 1,
-        "inverse": 1,
-        "synonymous": 1,
-        "entailed": 1,
-    }
+    assert summary["audit"]["leaks"] == {"parallel": 1, "inverse": 1, "synonymous": 1, "entailed": 1}
     assert rows(workspace, "MATCH ()-[r]->() RETURN DISTINCT type(r)") == [("EXAMPLE",)]
     assert "no CURES triple" in cli.error("dataset", "import", "other", *options, "--target", "cures")
     cli("dataset", "delete", "mine")

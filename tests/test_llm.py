@@ -130,10 +130,7 @@ def test_a_real_openai_compatible_server(ontology, tmp_path):
         "--device",
         "cpu",
     ]
-    with (
-        (tmp_path / "log").open("w") as log,
-        subprocess.Popen(command, stdout=log, stderr=log) as server,
-    ):
+    with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
             for _ in range(600):
                 assert server.poll() is None, (tmp_path / "log").read_text()
@@ -143,11 +140,7 @@ def test_a_real_openai_compatible_server(ontology, tmp_path):
                 except requests.ConnectionError:
                     time.sleep(0.2)
             train(
-                ontology,
-                f"http://127.0.0.1:{port}/v1",
-                encoder=samples.CHAT_MODEL,
-                queries=2,
-                concurrency=2,
+                ontology, f"http://127.0.0.1:{port}/v1", encoder=samples.CHAT_MODEL, queries=2, concurrency=2
             )
             metrics = graphkg.evaluate(ontology, "llm")
         finally:

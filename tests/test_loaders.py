@@ -106,10 +106,7 @@ def test_chebi(tmp_path):
     assert acid["definition"] == 'A made-up (1<->1) "acid".'
     assert acid["synonyms"] == ["Off!", 'the "old" quotes']
     assert (acid["smiles"], acid["charge"], acid["xrefs"]) == ("C/C=C\\C", 0, ["CAS:50-78-2"])
-    assert (nodes["CHEBI:13719"]["name"], nodes["CHEBI:13719"]["charge"]) == (
-        "2-{acetyl}salicylate",
-        -1,
-    )
+    assert (nodes["CHEBI:13719"]["name"], nodes["CHEBI:13719"]["charge"]) == ("2-{acetyl}salicylate", -1)
     assert (nodes["CHEBI:35480"]["name"], nodes["CHEBI:35480"]["type"]) == ("63442", "Role")
     assert nodes["CHEBI:27189"]["obsolete"]
     assert nodes["CHEBI:999999"]["record_type"] == "undefined"
@@ -170,15 +167,7 @@ def test_gnbr_needs_both_parts(tmp_path):
 
 def test_relation_names_stay_apart():
     spelt = ["is a", "isA", "E+", "E-", "E", "side-effect", "\uff29s"]
-    assert list(map(relation_type, spelt)) == [
-        "IS_A",
-        "IS_A",
-        "E_PLUS",
-        "E_MINUS",
-        "E",
-        "SIDE_EFFECT",
-        "IS",
-    ]
+    assert list(map(relation_type, spelt)) == ["IS_A", "IS_A", "E_PLUS", "E_MINUS", "E", "SIDE_EFFECT", "IS"]
 
 
 @pytest.mark.parametrize(
@@ -203,12 +192,7 @@ def test_relation_names_stay_apart():
             samples.ORPHANET_FILES["nomenclature.xml"][:-99].encode(),
             r"a.xml, line \d+: the XML is truncated",
         ),
-        (
-            "chebi",
-            "a.obo",
-            samples.CHEBI.partition("Off!")[0].encode(),
-            "a.obo, line 4: unclosed quotes",
-        ),
+        ("chebi", "a.obo", samples.CHEBI.partition("Off!")[0].encode(), "a.obo, line 4: unclosed quotes"),
         ("sssom", "a.tsv", samples.sssom("mesh:D1;skos:exa").encode(), "a.tsv, line 3"),
         ("mesh", "desc2026.xml", b"", "empty"),
     ],

@@ -115,8 +115,7 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
 def test_a_load_cut_off_at_any_transaction_is_old_or_new(workspace, tmp_path, monkeypatch):
     with_results(workspace)
     old = samples.write(
-        tmp_path / "old.tsv",
-        "a\tlikes\tb\nb\tlikes\tc\nc\tsees\td\nMESH:D003550\tsame as\tORPHA:586\n",
+        tmp_path / "old.tsv", "a\tlikes\tb\nb\tlikes\tc\nc\tsees\td\nMESH:D003550\tsame as\tORPHA:586\n"
     )
     new = samples.write(tmp_path / "new.tsv", "a\tlikes\tb\t0.5\nb\tlikes\tc\ne\thears\tf\n")
     states = []

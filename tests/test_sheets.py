@@ -42,8 +42,7 @@ def test_a_table_as_people_save_it(tmp_path, text):
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".csv", ".tsv"])
 def test_what_is_written_is_read_back(tmp_path, suffix):
     write_table(
-        pd.DataFrame(ROWS, columns=["head", "relation", "tail", "support"]),
-        path := tmp_path / f"t{suffix}",
+        pd.DataFrame(ROWS, columns=["head", "relation", "tail", "support"]), path := tmp_path / f"t{suffix}"
     )
     assert read(path) == ROWS
 

@@ -59,8 +59,7 @@ def test_sources_meet_through_identity(workspace, tmp_path):
         workspace,
         "sssom",
         samples.write(
-            tmp_path / "no.tsv",
-            samples.sssom("chebi:15365;skos:exactMatch;Not;mesh:D001241", name="no"),
+            tmp_path / "no.tsv", samples.sssom("chebi:15365;skos:exactMatch;Not;mesh:D001241", name="no")
         ),
     )
     assert lookup.resolve(workspace.store, "CHEBI:2890").id == "CHEBI:15365"
@@ -101,25 +100,11 @@ def test_lookup(workspace, tmp_path):
 
 
 def test_names_stay_text(workspace, tmp_path):
-    names = [
-        "nan",
-        "NA",
-        "na",
-        "null",
-        "007",
-        "1e5",
-        "Crohn's",
-        'say "hi"',
-        "`}) DETACH DELETE n //",
-        "-",
-    ]
+    names = ["nan", "NA", "na", "null", "007", "1e5", "Crohn's", 'say "hi"', "`}) DETACH DELETE n //", "-"]
     path = samples.write(tmp_path / "odd.tsv", "".join(f"{name}\tx`y) z\tmesh:D000001\n" for name in names))
     graphkg.load_triples(workspace, path)
     assert sorted(
-        rows(
-            workspace,
-            "MATCH (n)-[:X_Y_Z {source: 'odd.tsv'}]->({id: 'MESH:D000001'}) RETURN n.name",
-        )
+        rows(workspace, "MATCH (n)-[:X_Y_Z {source: 'odd.tsv'}]->({id: 'MESH:D000001'}) RETURN n.name")
     ) == sorted((n,) for n in names)
     assert [lookup.resolve(workspace.store, name).name for name in names] == names
     assert lookup.resolve(workspace.store, "Crohn\u2019s").name == "Crohn's"

@@ -103,13 +103,7 @@ def test_another_architecture_trains(sample, tmp_path):
     transformers.DistilBertModel(config).save_pretrained(tmp_path / "other")
     encoders.load_tokenizer("bert-tiny").save_pretrained(tmp_path / "other")
     model = built(
-        sample,
-        "lmke",
-        encoder=tmp_path / "other",
-        epochs=12,
-        patience=12,
-        batch_size=8,
-        learning_rate=0.003,
+        sample, "lmke", encoder=tmp_path / "other", epochs=12, patience=12, batch_size=8, learning_rate=0.003
     )
     model.fit(tmp_path)
     assert model.history[-1]["loss"] < 0.9 * model.history[0]["loss"]
@@ -130,10 +124,7 @@ def test_two_processes_train_as_one_does(sample):
     environment = (
         os.environ
         | environment_of(sample)
-        | {
-            "GRAPHKG_DEVICE": "cpu",
-            "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
-        }
+        | {"GRAPHKG_DEVICE": "cpu", "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
     )
     printed = subprocess.check_output(
         [*launcher, *options, "--name", "two", "--json"], env=environment, timeout=300
@@ -166,10 +157,7 @@ def test_corpus_formats(tmp_path):
 
 
 def test_pretraining_resumes_learns_and_feeds_lmke(sample, corpus, tmp_path, monkeypatch, capsys):
-    settings, write = (
-        {"vocabulary": 300, "epochs": 3, "checkpoint_steps": 20},
-        pretraining.write_checkpoint,
-    )
+    settings, write = ({"vocabulary": 300, "epochs": 3, "checkpoint_steps": 20}, pretraining.write_checkpoint)
 
     def write_then_stop(path, state, progress):
         write(path, state, progress)
@@ -221,10 +209,7 @@ def test_the_stored_forest_votes_as_scikit_learn_does(sample, tmp_path):
     model = built(sample, "forest", trees=7, dimension=5, grid=True)
     model.fit(tmp_path)
     best = max(model.details["grid"], key=lambda point: point["f1"])
-    assert (model.settings.max_depth, model.settings.min_leaf) == (
-        best["max_depth"],
-        best["min_leaf"],
-    )
+    assert (model.settings.max_depth, model.settings.min_leaf) == (best["max_depth"], best["min_leaf"])
     embedded = words.Words(model.data, model.settings)
     train, valid = (
         means[at].reshape(len(at), -1)

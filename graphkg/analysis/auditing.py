@@ -50,11 +50,7 @@ def _faults(workspace: Workspace, ontology: Ontology) -> Iterator[tuple[str, str
     )
     charges = workspace.store.one("curation/charges")
     charge = pd.Series(charges["charges"], charges["ids"], float).reindex(ids).to_numpy()
-    yield (
-        "charges point the wrong way",
-        "remove",
-        pairs[charge[pairs["head"]] >= charge[pairs["tail"]]],
-    )
+    yield ("charges point the wrong way", "remove", pairs[charge[pairs["head"]] >= charge[pairs["tail"]]])
 
     # An acid is in a class that has a conjugate base, yet none of its own bases is in that one.
     base_of = pairs[["head", "tail"]].set_axis(["base", "acid"], axis=1)
@@ -67,11 +63,7 @@ def _faults(workspace: Workspace, ontology: Ontology) -> Iterator[tuple[str, str
     wanted = pd.DataFrame(
         {"head": missing["base"], "relation": ontology.number("IS_A"), "tail": missing["class"]}
     )
-    yield (
-        "parent missing on the base side",
-        "add",
-        wanted[~ontology.makes_cycle(wanted)].drop_duplicates(),
-    )
+    yield ("parent missing on the base side", "add", wanted[~ontology.makes_cycle(wanted)].drop_duplicates())
 
 
 def _suspicion(workspace: Workspace, ontology: Ontology, settings: dict[str, object]) -> pd.DataFrame:
@@ -139,8 +131,7 @@ def curate_audit(
             _suspicion(workspace, ontology, record.settings if record else {}).head(top)
         )[suspects.columns]
     audit = Audit(
-        pd.concat(found, ignore_index=True)[["kind", "edit", *_STATEMENT]],
-        suspects.reset_index(drop=True),
+        pd.concat(found, ignore_index=True)[["kind", "edit", *_STATEMENT]], suspects.reset_index(drop=True)
     )
     if target:
         write_table(audit.table(), target)

@@ -48,20 +48,11 @@ def _positions(
         if len(found) == 1:
             positions[text] = found[0]
         elif found:
-            problems[text] = (
-                "review",
-                f"ambiguous: {text} could be {', '.join(term.id for term in others)}",
-            )
+            problems[text] = ("review", f"ambiguous: {text} could be {', '.join(term.id for term in others)}")
         elif others:
             # A term with no edges yet is a term all the same.
             positions[text] = len(ontology.entities)
-            ontology.entities.loc[len(ontology.entities)] = [
-                others[0].id,
-                others[0].name,
-                "",
-                False,
-                "",
-            ]
+            ontology.entities.loc[len(ontology.entities)] = [others[0].id, others[0].name, "", False, ""]
         else:
             problems[text] = "reject", f"unknown term: {text}"
     ids = ontology.entities["id"].iloc[list(positions.values())]
@@ -82,11 +73,7 @@ def _exact(ontology: Ontology, triples: pd.DataFrame) -> pd.DataFrame:
     mirrors = ontology.mirrored(triples)
     tests = [
         (ontology.stated(triples), "accept", "already stated"),
-        (
-            triples["head"] == triples["tail"],
-            "reject",
-            "would make a cycle: both terms are the same",
-        ),
+        (triples["head"] == triples["tail"], "reject", "would make a cycle: both terms are the same"),
         (
             triples.index.isin(mirrors.index[ontology.stated(mirrors)]),
             "accept",
@@ -99,11 +86,7 @@ def _exact(ontology: Ontology, triples: pd.DataFrame) -> pd.DataFrame:
         ),
         (ontology.makes_cycle(triples), "reject", "would make a cycle"),
         (ontology.stated(swapped(triples)), "reject", "reversed: the opposite is stated"),
-        (
-            ontology.entailment.holds(triples),
-            "accept",
-            "entailed by the hierarchy, so it need not be added",
-        ),
+        (ontology.entailment.holds(triples), "accept", "entailed by the hierarchy, so it need not be added"),
     ]
     which = np.select([np.asarray(test, bool) for test, *_ in tests], range(len(tests)), -1)
     answers = pd.DataFrame([answer for _, *answer in tests], columns=["verdict", "reason"])

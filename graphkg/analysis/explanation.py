@@ -94,10 +94,7 @@ def explain(workspace: Workspace, chemical: str, disease: str, run: str | None =
     """The paths behind a score, the evidence for and against, and what other runs and people say."""
     store = workspace.store
     record = records.choose(workspace, run, chebi=False)
-    head, tail = (
-        lookup.resolve(store, chemical, "Chemical"),
-        lookup.resolve(store, disease, "Disease"),
-    )
+    head, tail = (lookup.resolve(store, chemical, "Chemical"), lookup.resolve(store, disease, "Disease"))
     opinions = store.read("analysis/opinions", heads=head.ids, tails=tail.ids)
     predictions = [row["said"] for row in opinions if row["kind"] == "PREDICTED"]
     own = next((row for row in predictions if row["run"] == record.name), None)

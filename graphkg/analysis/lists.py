@@ -18,18 +18,7 @@ from graphkg.runs.records import Run
 from graphkg.workspace import PathLike, Workspace
 
 NOTICE = "Candidates are hypotheses for research, not advice on treatment."
-_COLUMNS = [
-    "rank",
-    "id",
-    "name",
-    "probability",
-    "score",
-    "status",
-    "reason",
-    "against",
-    "verdict",
-    "common",
-]
+_COLUMNS = ["rank", "id", "name", "probability", "score", "status", "reason", "against", "verdict", "common"]
 _KNOWN_COLUMNS = ["id", "name", "status", "papers", "sources", "against", "verdict", "rank"]
 _EVERYTHING = 10**9
 
@@ -103,10 +92,7 @@ def _own_list(connection: Connection, only: PathLike | Sequence[str]) -> set[str
 
 
 def _filters(
-    connection: Connection,
-    roles: Sequence[str],
-    genes: Sequence[str],
-    only: PathLike | Sequence[str] | None,
+    connection: Connection, roles: Sequence[str], genes: Sequence[str], only: PathLike | Sequence[str] | None
 ) -> list[Callable[[list[str]], set[str]]]:
     """Each takes chemicals and gives those that pass."""
     tests: list[Callable[[list[str]], set[str]]] = []

@@ -48,7 +48,7 @@ def curate_suggest(
 ) -> pd.DataFrame:
     """The likeliest parents and roles of terms or new names; `names` is a file with one a line.
 
-    Nothing is suggested that is entailed, would make a cycle, or is above a better suggestion.
+    Nothing is suggested that is entailed or would make a cycle. A `fallback` is above a better suggestion.
     """
     with needs_extra("curate suggest"):
         from graphkg.models.curator import Curator
@@ -57,10 +57,7 @@ def curate_suggest(
     record = records.choose(workspace, run, chebi=True)
     asked = list(
         dict.fromkeys(
-            [
-                *([terms] if isinstance(terms, str) else terms),
-                *(read_names(Path(names)) if names else []),
-            ]
+            [*([terms] if isinstance(terms, str) else terms), *(read_names(Path(names)) if names else [])]
         )
     )
     relations = [relation_type(relation)] if relation else list(RELATIONS)
@@ -90,28 +87,16 @@ def curate_suggest(
                 best = best[np.isfinite(scores[best]) & (live[best] >= 0)]
                 if term in existing:
                     triples = pd.DataFrame(
-                        {
-                            "head": existing[term],
-                            "relation": ontology.number(name),
-                            "tail": live[best],
-                        }
+                        {"head": existing[term], "relation": ontology.number(name), "tail": live[best]}
                     )
                     best = best[~ontology.entailment.holds(triples) & ~ontology.makes_cycle(triples)]
                     if name == "IS_A":
                         best = best[types[live[best]] == types[existing[term]]]
-                above: set[int] = set()
-                kept: list[int] = []
-                for column in best:
-                    if len(kept) < top and live[column] not in above:
-                        kept.append(column)
-                        above.update(
-                            ancestors.indices[
-                                ancestors.indptr[live[column]] : ancestors.indptr[live[column] + 1]
-                            ]
-                        )
-                rows += [(term, name, column, scores[column], rank) for rank, column in enumerate(kept, 1)]
+                best = best[:top]
+                fallback = np.triu(ancestors[live[best]][:, live[best]].toarray(), 1).any(axis=0)
+                rows += [(term, name, at, scores[at], n + 1, fallback[n]) for n, at in enumerate(best)]
                 advance(1)
-    table = pd.DataFrame(rows, columns=COLUMNS)
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "fallback"])
     chosen = classes.iloc[table["tail"].to_numpy(int)]
     table = table.assign(tail=chosen["id"].to_numpy(), tail_name=chosen["name"].to_numpy(), run=record.name)
     if target:

@@ -84,9 +84,7 @@ def review_file(workspace: Workspace, file: PathLike, by: str | None = None) -> 
     verdict = table["verdict"].str.lower().map(VERDICTS)
     refuse(path, table["verdict"], verdict.isna(), "a verdict is accept or reject")
     return _record(
-        workspace,
-        table.assign(verdict=verdict, by=table["by"].replace("", by or getpass.getuser())),
-        path,
+        workspace, table.assign(verdict=verdict, by=table["by"].replace("", by or getpass.getuser())), path
     )
 
 

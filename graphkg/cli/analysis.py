@@ -29,14 +29,7 @@ def candidates(
 ) -> object:
     """Rank chemicals for a disease, or diseases for a chemical."""
     found = graphkg.candidates(
-        workspace,
-        disease,
-        run,
-        top,
-        roles=role or (),
-        genes=gene or (),
-        only=only,
-        everything=everything,
+        workspace, disease, run, top, roles=role or (), genes=gene or (), only=only, everything=everything
     )
     if out:
         found.export(out)

@@ -18,8 +18,7 @@ Workspace = Any  # importing the class would import the driver, and slow down --
 WorkspaceOption = Annotated[
     Path | None,
     typer.Option(
-        "--workspace",
-        help="Holds the local database and the runs. Default: $GRAPHKG_WORKSPACE or ./.graphkg",
+        "--workspace", help="Holds the local database and the runs. Default: $GRAPHKG_WORKSPACE or ./.graphkg"
     ),
 ]
 _JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON.")]

@@ -54,8 +54,7 @@ def audit(
 
 @command(curate, "export")
 def export(
-    workspace: Workspace,
-    file: Annotated[Path, Argument(help=".kgcl, or .tsv for a ROBOT template.")],
+    workspace: Workspace, file: Annotated[Path, Argument(help=".kgcl, or .tsv for a ROBOT template.")]
 ) -> object:
     """Write the edits that verdicts call for."""
     return graphkg.curate_export(workspace, file)

@@ -16,8 +16,7 @@ for name, commands in (("db", db), ("load", load), ("dataset", dataset)):
     app.add_typer(commands, name=name)
 
 Replace = Annotated[
-    bool,
-    Option("--replace", help="Load even if unchanged, or if over half of a source's edges would go."),
+    bool, Option("--replace", help="Load even if unchanged, or if over half of a source's edges would go.")
 ]
 Entities = Annotated[Path | None, Option(help="A table of id, name, type, rare, synonyms, definition.")]
 

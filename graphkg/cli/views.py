@@ -53,11 +53,7 @@ def status(result: dict[str, Any]) -> None:
 
 
 def loaded(report: "LoadReport") -> None:
-    table(
-        report.sources,
-        ["source", "version", "status", "entities", "edges", "added", "removed"],
-        most=None,
-    )
+    table(report.sources, ["source", "version", "status", "entities", "edges", "added", "removed"], most=None)
     for source in report.sources:
         for what, count in source.left_out.items():
             say(f"{source.source}: left out {count:,} {what}.")
@@ -156,11 +152,7 @@ def candidates(result: "Candidates") -> None:
             ].to_numpy()
         ]
         say()
-        table(
-            shown.assign(status=flags),
-            ["rank", "name", "probability", "status", "reason"],
-            most=None,
-        )
+        table(shown.assign(status=flags), ["rank", "name", "probability", "status", "reason"], most=None)
         if shown["common"].any():
             say("common: near the top for most diseases, so it says little about this one.")
     if result.left_out:
@@ -199,10 +191,7 @@ def explanation(result: "Explanation") -> None:
         say(f"{number}. {path.summary}{share}")
         _leg(path.from_chemical, chemical, path.via["name"])
         _leg(path.to_disease, disease, path.via["name"])
-    for title, edges in (
-        ("Direct evidence", result.in_favour),
-        ("Evidence against", result.against),
-    ):
+    for title, edges in (("Direct evidence", result.in_favour), ("Evidence against", result.against)):
         say(f"\n{title}" + ("" if edges else ": none in the graph"), "bold")
         _edges(edges, "   ")
     for title, listed in (("Other runs", result.other_runs), ("Verdicts", result.verdicts)):
@@ -214,8 +203,7 @@ def explanation(result: "Explanation") -> None:
 
 def comparison(result: "Comparison") -> None:
     say(
-        f"first: {result.first}; second: {result.second}; low to high: 95% interval of the difference",
-        "bold",
+        f"first: {result.first}; second: {result.second}; low to high: 95% interval of the difference", "bold"
     )
     table(result.metrics)
     for title in ("rose", "fell", "confirmed"):
@@ -252,16 +240,13 @@ def checked(result: pd.DataFrame) -> None:
 
 
 def suggested(result: pd.DataFrame) -> None:
-    table(result, ["name", "relation", "rank", "tail", "tail_name", "score"])
+    table(result, ["name", "relation", "rank", "tail", "tail_name", "score", "fallback"])
 
 
 def audited(result: "Audit") -> None:
     say("Exact faults", "bold")
     plain(result.faults["kind"].value_counts().to_dict())
-    table(
-        result.faults.groupby("kind").head(3),
-        ["kind", "edit", "head_name", "relation", "tail_name"],
-    )
+    table(result.faults.groupby("kind").head(3), ["kind", "edit", "head_name", "relation", "tail_name"])
     say("\nSuspicious edges", "bold")
     table(result.suspects, ["head", "head_name", "relation", "tail_name", "suspicion"], most=20)
 

@@ -5,14 +5,7 @@ import pandas as pd
 
 from graphkg.datasets import extract, storage
 from graphkg.datasets.audit import leaks, twins
-from graphkg.datasets.dataset import (
-    Dataset,
-    Description,
-    numbered,
-    pair_keys,
-    shuffled,
-    triple_keys,
-)
+from graphkg.datasets.dataset import Dataset, Description, numbered, pair_keys, shuffled, triple_keys
 from graphkg.datasets.hierarchy import Entailment
 from graphkg.datasets.negatives import Draw, among, corrupting, draw_negatives
 from graphkg.datasets.rare import PROTOCOLS
@@ -78,11 +71,7 @@ def _stratified(examples: pd.DataFrame, seed: int) -> np.ndarray:
 
 
 def _without_leaks(
-    entities: pd.DataFrame,
-    relations: list[str],
-    examples: pd.DataFrame,
-    unit: np.ndarray,
-    seed: int,
+    entities: pd.DataFrame, relations: list[str], examples: pd.DataFrame, unit: np.ndarray, seed: int
 ) -> np.ndarray:
     """Deal whole pairs, then return to train any pair that the training part gives away."""
     split = deal(unit, _SHARES, seed, "ChEBI statements")

@@ -83,13 +83,7 @@ class TrainingData:
     def with_names(self, names: dict[str, str]) -> "TrainingData":
         """The same data, with further entities of which only an id and a name are known."""
         new = pd.DataFrame(
-            {
-                "id": list(names),
-                "name": list(names.values()),
-                "type": "",
-                "rare": False,
-                "definition": "",
-            }
+            {"id": list(names), "name": list(names.values()), "type": "", "rare": False, "definition": ""}
         )
         return replace(self, entities=pd.concat([self.entities, new], ignore_index=True))
 

@@ -34,12 +34,7 @@ def deal(units: np.ndarray, shares: dict[str, float], seed: int, what: str) -> n
 
 class Splitter:
     def __init__(
-        self,
-        entities: pd.DataFrame,
-        triples: pd.DataFrame,
-        relations: list[str],
-        target: str,
-        seed: int,
+        self, entities: pd.DataFrame, triples: pd.DataFrame, relations: list[str], target: str, seed: int
     ) -> None:
         self.entities, self.triples, self.relations, self.seed = entities, triples, relations, seed
         self.head, self.tail = triples["head"].to_numpy(), triples["tail"].to_numpy()

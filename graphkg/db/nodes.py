@@ -61,10 +61,7 @@ def _derived(claims: Claims, same: identity.Identity) -> pd.DataFrame:
     """By id, what depends on more than one claim: name, type, labels, group and a digest."""
     outline = claims.outline
     nodes = outline.groupby("id", sort=False).agg(
-        name=("name", "first"),
-        type=("type", "first"),
-        rare=("rare", "first"),
-        digest=("digest", "sum"),
+        name=("name", "first"), type=("type", "first"), rare=("rare", "first"), digest=("digest", "sum")
     )
     ids = nodes.index.to_series()
     nodes["canonical"] = ids.map(same.canonical).astype("str").fillna(ids)
@@ -119,10 +116,7 @@ def converge(writer: Writer, claims: Claims, same: identity.Identity) -> list[st
     at = stored_ids.get_indexer(derived.index)
     differs = np.append(np.array(stored["digests"], np.int64), 0)[at] != derived["digest"].to_numpy()
     with bar("Writing entities", int(differs.sum())) as advance:
-        for query, which in (
-            ("store/create_nodes", at < 0),
-            ("store/update_nodes", differs & (at >= 0)),
-        ):
+        for query, which in (("store/create_nodes", at < 0), ("store/update_nodes", differs & (at >= 0))):
             for table in _rows(claims, derived[which]):
                 writer.write_nodes(query, table)
                 advance(len(table))

@@ -188,11 +188,7 @@ class Store(Connection):
                 tables = map(packed.read_row_group, range(packed.num_row_groups))
                 edges.converge(writer, source["name"], source["relations"], wanted, tables)
         joins = pa.table(
-            {
-                "head": [a for a, _ in genes],
-                "type": ["SAME_AS"] * len(genes),
-                "tail": [b for _, b in genes],
-            },
+            {"head": [a for a, _ in genes], "type": ["SAME_AS"] * len(genes), "tail": [b for _, b in genes]},
             pa.schema(dict.fromkeys(("head", "type", "tail"), pa.string())),
         )
         joins = edges.prepared(joins)

@@ -154,11 +154,7 @@ class _Task:
             ]
         labels = [f"{size:g}:1\n{balance:g}:1" for size, balance in SCENARIOS]
         for number, (size, balance) in enumerate(SCENARIOS):
-            row = {
-                "task": self.task,
-                "train_to_test": f"{size:g}:1",
-                "true_to_false": f"{balance:g}:1",
-            }
+            row = {"task": self.task, "train_to_test": f"{size:g}:1", "true_to_false": f"{balance:g}:1"}
             self.experiment.add(
                 "Scarcity", row | {f"{model}_f1": values[number] for model, values in lines.items()}
             )

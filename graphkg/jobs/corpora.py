@@ -25,10 +25,7 @@ def pretrain(
         raise InputError(folder, "this folder is not empty; choose another with --out")
     fingerprint = checksum(file for path in paths for file in files_under(path))
     return pretraining.pretrain(
-        partial(documents, paths),
-        fingerprint,
-        folder,
-        pretraining.PretrainSettings.parse(settings or {}),
+        partial(documents, paths), fingerprint, folder, pretraining.PretrainSettings.parse(settings or {})
     )
 
 

@@ -64,8 +64,7 @@ class Experiment:
             built = build()
             name = f"{stem}-{built.hash[:8]}"
             storage.save(
-                self.workspace.store,
-                Dataset(replace(built.about, name=name), built.entities, built.triples),
+                self.workspace.store, Dataset(replace(built.about, name=name), built.entities, built.triples)
             )
         return name
 

@@ -64,10 +64,7 @@ def unload(workspace: Workspace, source: str) -> None:
 
 
 def download(
-    workspace: Workspace,
-    publishers: str | Sequence[str],
-    to: PathLike | None = None,
-    refresh: bool = False,
+    workspace: Workspace, publishers: str | Sequence[str], to: PathLike | None = None, refresh: bool = False
 ) -> list[Path]:
     """Fetch publishers' files into `to`/SOURCE, by default under the workspace's `downloads`."""
     from graphkg_loaders import download as publishers_files

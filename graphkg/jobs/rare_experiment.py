@@ -69,12 +69,7 @@ def experiment_rare(
 
     if "baselines" in experiment.parts:
         for model in ("degree", "ranker", "curator", "distmult", "transe"):
-            measure(
-                "Table 2",
-                model,
-                model,
-                **({"preset": preset} if preset and model in _PUBLISHED else {}),
-            )
+            measure("Table 2", model, model, **({"preset": preset} if preset and model in _PUBLISHED else {}))
     lmke = {"epochs": epochs, "max_examples": max_examples}
     for encoder in encoders if "encoders" in experiment.parts else ():
         measure("Table 2", f"lmke, {Path(encoder).name}", "lmke", encoder=encoder, **lmke)

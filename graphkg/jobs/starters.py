@@ -37,10 +37,7 @@ def _whole_job(workspace: Workspace, stem: str, top: int) -> Started:
     note("Building the dataset...")
     with store.writing():
         dataset = rare.build(store, stem, rare.RareSettings())
-        stored, runs = (
-            storage.listing(store),
-            {run.name: run for run in records.all_runs(workspace)},
-        )
+        stored, runs = (storage.listing(store), {run.name: run for run in records.all_runs(workspace)})
         for name in itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2))):
             hashes = [stored[name]["hash"]] if name in stored else []
             hashes += [runs[run].dataset_hash for run in (name, f"{name}-held-out") if run in runs]

@@ -105,10 +105,7 @@ class LocalModel:
     def answer(self, requests: Sequence[Request], keep: Keep) -> None:
         import torch
 
-        tokenizer, ordered = (
-            self._tokenizer,
-            sorted(requests, key=lambda request: len(request.prompt)),
-        )
+        tokenizer, ordered = (self._tokenizer, sorted(requests, key=lambda request: len(request.prompt)))
         for start in range(0, len(ordered), self._batch):
             batch = ordered[start : start + self._batch]
             # The examples make the prompt one to be continued, so no chat template is applied.
@@ -126,9 +123,7 @@ class LocalModel:
                 **self._sampling,
             )
             for request, text in zip(
-                batch,
-                tokenizer.batch_decode(tokens[:, length:], skip_special_tokens=True),
-                strict=True,
+                batch, tokenizer.batch_decode(tokens[:, length:], skip_special_tokens=True), strict=True
             ):
                 keep(request, text.strip().partition("\n")[0])
 
@@ -165,8 +160,7 @@ class Answers:
                         with lock:
                             known[keys[request]] = answer
                             database.execute(
-                                "INSERT OR REPLACE INTO answers VALUES (?, ?)",
-                                (keys[request], answer),
+                                "INSERT OR REPLACE INTO answers VALUES (?, ?)", (keys[request], answer)
                             )
                             advance(1)
 

@@ -84,10 +84,7 @@ class Forest(Model[ForestSettings]):
     def _votes(self, means: np.ndarray, positions: np.ndarray) -> np.ndarray:
         nodes = self._nodes
         roots = np.cumsum(nodes["size"]) - nodes["size"]
-        root, example = (
-            np.repeat(roots, len(positions)),
-            np.tile(np.arange(len(positions)), len(roots)),
-        )
+        root, example = (np.repeat(roots, len(positions)), np.tile(np.arange(len(positions)), len(roots)))
         at, moving = root.copy(), np.arange(len(root))
         while len(moving := moving[nodes["left"][at[moving]] >= 0]):
             node = at[moving]

@@ -28,10 +28,7 @@ def cross_validated(model: Model[Any]) -> tuple[Any, list[dict[str, Any]]]:
         scores = []
         for number in range(FOLDS):
             data = replace(model.data, train=examples[fold != number], valid=examples.iloc[:0])
-            trial, held = (
-                kind(data, replace(settings, grid=False, **point)),
-                examples[fold == number],
-            )
+            trial, held = (kind(data, replace(settings, grid=False, **point)), examples[fold == number])
             with tempfile.TemporaryDirectory() as checkpoints:
                 trial.fit(Path(checkpoints))
             scores.append(classification.metrics(trial.score(held), held["label"].to_numpy(), 0.5)["f1"])

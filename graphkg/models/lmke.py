@@ -29,12 +29,7 @@ class Lmke(TextModel[LmkeSettings]):
 
     def _text(self, name: str, definition: str = "") -> str:
         raw, clean = name.replace(" ", "_"), name.replace("_", " ")
-        texts = {
-            "raw": raw,
-            "clean": clean,
-            "both": f"{raw} {clean}",
-            "definitions": f"{clean} {definition}",
-        }
+        texts = {"raw": raw, "clean": clean, "both": f"{raw} {clean}", "definitions": f"{clean} {definition}"}
         return texts[self.settings.layout]
 
     def entity_texts(self, entities: pd.DataFrame) -> list[str]:

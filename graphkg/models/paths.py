@@ -4,9 +4,8 @@ Every path is disease -> one entity in between -> chemical, so each score is a s
 entities and can be taken apart again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,14 +24,13 @@ from graphkg.models.views import Views
 
 _NEIGHBOURS, _LINKS, _DRUGS, _LIKELY = 96, 48, 32, 16
 _OTHER_DIRECT = 3
+_COMPARED_AT_ONCE = 16  # queries: every middle of a batch meets every shortlist
 _TIES = {
     **dict.fromkeys(("hierarchy", "family"), "same family"),
     **dict.fromkeys(("words", "name", "family name"), "similar name"),
     "definition": "similar definition",
 }
 _SMALL = np.float32(1e-6)
-
-Block = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass
@@ -74,10 +72,15 @@ def _reach(links: Matrix, chemicals: np.ndarray, via: np.ndarray) -> np.ndarray:
 
 def _likeness(view: Matrix, chemicals: np.ndarray, via: np.ndarray) -> np.ndarray:
     """The cosine between each query's middles and its shortlist, but for a chemical with itself."""
-    (rows, row), (columns, column) = (np.unique(ids, return_inverse=True) for ids in (via, chemicals))
-    cosines = (view[rows] @ view[columns].T).toarray()
-    cosines[rows[:, None] == columns] = 0
-    return cosines[row[:, :, None], column[:, None, :]]
+    cosines = np.empty((*via.shape, chemicals.shape[1]), np.float32)
+    for start in range(0, len(via), _COMPARED_AT_ONCE):
+        part = slice(start, start + _COMPARED_AT_ONCE)
+        (rows, row), (columns, column) = (
+            np.unique(ids[part], return_inverse=True) for ids in (via, chemicals)
+        )
+        found = (view[columns] @ view[rows].T).toarray()
+        cosines[part] = found[column[:, None, :], row[:, :, None]]
+    return cosines * (via[:, :, None] != chemicals[:, None, :])
 
 
 class Paths:
@@ -93,10 +96,7 @@ class Paths:
         self.treated = self.direct[0]
         self.studied = np.unique(views.direct["head"])
         alike = views.disease_views | {
-            f"{name} chemicals": (
-                2.0 if number == 0 else 1 / (len(self.names) - 1),
-                hubs_discounted(matrix),
-            )
+            f"{name} chemicals": (2.0 if number == 0 else 1 / (len(self.names) - 1), hubs_discounted(matrix))
             for number, (name, matrix) in enumerate(zip(self.names, self.direct, strict=True))
         }
         self.alike = {
@@ -129,12 +129,15 @@ class Paths:
 
     def _neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
         """The most similar studied diseases, their overall similarity, and each view's."""
-        cosines = {name: (view[queries] @ others).toarray() for name, (_, view, others) in self.alike.items()}
-        overall = np.sum([self.alike[name][0] * cosine for name, cosine in cosines.items()], axis=0)
-        other = queries[:, None] != self.studied
-        top = top_columns(overall * other, _NEIGHBOURS)
-        picked = {name: np.take_along_axis(c * other, top, 1) for name, c in cosines.items()}
-        return self.studied[top], np.take_along_axis(overall * other, top, 1), picked
+        overall, cosines = np.zeros((len(queries), len(self.studied)), np.float32), {}
+        for name, (weight, view, others) in self.alike.items():
+            cosines[name] = (view[queries] @ others).toarray()
+            overall += weight * cosines[name]
+        overall[queries[:, None] == self.studied] = 0
+        top = top_columns(overall, _NEIGHBOURS)
+        other = self.studied[top] != queries[:, None]
+        picked = {name: np.take_along_axis(cosine, top, 1) * other for name, cosine in cosines.items()}
+        return self.studied[top], np.take_along_axis(overall, top, 1), picked
 
     def _named(self, queries: np.ndarray) -> list[Matrix]:
         """What may spell out a chemical: the disease, its family, and what its links lead to."""
@@ -238,11 +241,12 @@ class Paths:
         groups = [largest_entries(m[queries], _DRUGS) for m in self.direct[:2]]
         groups.append((chemicals[:, :_LIKELY], listed[:, :_LIKELY]))
         names = [*self.names[:2], "likely"]
+        middles = np.hstack([via for via, _ in groups])
+        ends = np.cumsum([via.shape[1] for via, _ in groups])[:-1]
         for view in self.chemical_views.values():
-            alike = partial(_likeness, view, chemicals)
-            for name, (via, weight) in zip(names, groups, strict=True):
+            reaches = np.split(_likeness(view, chemicals, middles), ends, axis=1)
+            for name, (via, weight), reach in zip(names, groups, reaches, strict=True):
                 mean = weight / (weight.sum(axis=1, keepdims=True) + _SMALL)
-                reach = alike(via)
                 yield Route(f"drug {name}", via, mean[:, None], reach)
                 if name == names[0]:
                     yield Route(f"drug {name}", via, (weight > 0)[:, None].astype(np.float32), reach**3)

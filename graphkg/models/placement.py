@@ -8,17 +8,41 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from graphkg.datasets.dataset import shuffled
 from graphkg.datasets.hierarchy import adjacency, closure, of_relation
-from graphkg.models.matrices import Matrix, entries_at, largest_entries, scale, strongest, top_columns, unit
+from graphkg.models.matrices import (
+    Matrix,
+    entries_at,
+    largest_entries,
+    row_dots,
+    scale,
+    strongest,
+    top_columns,
+    unit,
+    valued,
+)
 from graphkg.models.ngrams import Names, grams
 
 RELATIONS = ("IS_A", "HAS_ROLE")
 _SHORTLIST, _NEIGHBOURS, _BATCH = 100, 50, 256
 _TRAINING_TERMS = {"IS_A": 1800, "HAS_ROLE": 400}  # in each fold
 _HIDDEN_SHARES = (0.15, 0.45)
+_DRAWN, _HALLMARKS = 40, 6  # of one class: members read, and n-grams kept
 _CATCH_ALL = 0.5
 _SUFFIXES = (3, 5, 8, 12)
-_RISING = ("vote", "ending_", "spelt", "of_spelt", "odds", "telling", "typical", "shared", "first", "sign")
+_RISING = (
+    "vote",
+    "ending_",
+    "spelt",
+    "of_spelt",
+    "odds",
+    "telling",
+    "typical",
+    "shared",
+    "first",
+    "sign",
+    "marks",
+)
 
 
 def _stem(name: str) -> str:
@@ -92,6 +116,16 @@ class Placement:
             "of_spelt_terms": spelt.power(6) @ edges,
         }, np.sort(alike, axis=1)[:, ::-1]
 
+    def _hallmarks(self, members: Matrix) -> tuple[Matrix, np.ndarray]:
+        """The n-grams that most set each class's members apart, such as `fluor`, and their sum."""
+        names = self._names
+        drawn = strongest(members @ scale(1 + shuffled(np.arange(members.shape[1]), 0) % 9973), _DRAWN).sign()
+        share = scale(1 / (drawn.sum(axis=1) + 2)) @ (drawn @ names.present)
+        lift = share.data * names.count / (names.holders[share.indices] + 1)
+        weights = strongest(valued(share, share.data**3 * np.log(np.maximum(lift, 1))), _HALLMARKS)
+        weights.sort_indices()
+        return weights, weights.sum(axis=1)
+
     def lists(self, rows: np.ndarray, relation: str) -> Iterator[tuple[np.ndarray, np.ndarray, pd.DataFrame]]:
         """For each batch of terms: every class's first score, the shortlists, and their features."""
         names, texts, edges = self._names, self._texts, self._edges[relation]
@@ -101,6 +135,10 @@ class Placement:
         profiles = names.profiles(sp.csr_array(edges.T))
         # Each n-gram's likeliest classes.
         signs = strongest(scale(1 / (names.present.T @ placed + 3)) @ profiles.counts.T, 8).power(2)
+        hallmarks = {
+            "members": self._hallmarks(sp.csr_array(edges.T)),
+            "all_below": self._hallmarks(sp.csr_array((self._ancestors @ edges).T).sign()),
+        }
         fixed = {
             "size": sizes,
             "children": self._children.sum(axis=1),
@@ -130,6 +168,10 @@ class Placement:
             term, place = np.repeat(np.arange(len(batch)), listed.shape[1]), listed.ravel()
             columns = {name: entries_at(matrix, listed).ravel() for name, matrix in evidence.items()}
             columns |= names.against_classes(batch[term], profiles, place)
+            for name, (weights, total) in hallmarks.items():
+                had = row_dots(names.present, batch[term], weights, place)
+                columns[f"marks_of_{name}"] = had / (total[place] + 1e-6)
+                columns[f"lacks_of_{name}"] = total[place] - had
             columns |= {name: values[place] for name, values in fixed.items()}
             columns |= {
                 "first": np.maximum(first[term, place], 0),
@@ -188,7 +230,9 @@ def fit(
         "min_data_in_leaf": 200,
         "feature_fraction": 0.5,
         "max_bin": 63,
-        "monotone_constraints": [int(name.startswith(_RISING)) for name in features.columns],
+        "monotone_constraints": [
+            name.startswith(_RISING) - name.startswith("lacks") for name in features.columns
+        ],
         "seed": seed,
         "verbose": -1,
         "deterministic": True,

@@ -117,10 +117,7 @@ class _MaskedLoss(torch.nn.Module):
         tokens = np.full(present.shape, tokenizer.pad_token_id)
         tokens[present] = np.concatenate(documents)
         chosen = (random.random(tokens.shape) < _MASKED) & ~np.isin(tokens, tokenizer.all_special_ids)
-        draw, noise = (
-            random.random(tokens.shape),
-            random.integers(len(tokenizer), size=tokens.shape),
-        )
+        draw, noise = (random.random(tokens.shape), random.integers(len(tokenizer), size=tokens.shape))
         shown = np.select([~chosen | (draw > 0.9), draw > 0.8], [tokens, noise], tokenizer.mask_token_id)
         inputs, mask, masked, truth = (
             torch.from_numpy(a).to(self.model.device) for a in (shown, present, chosen, tokens[chosen])

@@ -26,10 +26,7 @@ def prompt(query: str, examples: Sequence[tuple[str, bool]], may_abstain: bool) 
 def verdict(answer: str) -> float:
     """1 for true, 0 for false, and NaN for anything unclassified."""
     text = re.sub(
-        r"<think>.*?</think>",
-        "",
-        answer.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"),
-        flags=re.S,
+        r"<think>.*?</think>", "", answer.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"), flags=re.S
     )
     # A base model goes on to invent further examples.
     text = re.sub(r"^\s*<triple>.*\n", "", text).partition("<triple>")[0]

@@ -19,7 +19,7 @@ from graphkg.models.base import Model, Reason, Settings
 from graphkg.models.matrices import top_columns
 from graphkg.models.paths import Paths, Shortlists
 from graphkg.models.views import Views
-from graphkg.progress import track
+from graphkg.progress import in_threads, track
 
 _MEMBERS = 5
 _FOLD_SHARE, _FOLD_MOST = 0.2, 512  # of the treated diseases, hidden at once
@@ -49,11 +49,7 @@ class Ranker(Model[RankerSettings]):
     """
 
     settings_class = RankerSettings
-    search_space = {
-        "dimension": (32, 48, 96),
-        "weight_decay": (0.1, 0.5, 2.0),
-        "epochs": (4, 6, 10),
-    }
+    search_space = {"dimension": (32, 48, 96), "weight_decay": (0.1, 0.5, 2.0), "epochs": (4, 6, 10)}
 
     def __init__(self, data: TrainingData, settings: RankerSettings) -> None:
         if not data.about.target:
@@ -74,28 +70,27 @@ class Ranker(Model[RankerSettings]):
         for rows in _slices(queries):
             # Reasons are asked for straight after the scores of the same diseases.
             if not self._last or not np.array_equal(self._last[0], queries[rows]):
-                self._last = (
-                    queries[rows],
-                    self._paths.shortlists(queries[rows], self.settings.shortlist),
-                )
+                self._last = (queries[rows], self._paths.shortlists(queries[rows], self.settings.shortlist))
             yield rows, self._last[1]
 
-    def _fold(self, random: np.random.Generator, diseases: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-        direct = self._views.direct
+    def _fold(self, numbered: tuple[int, np.ndarray]) -> list[tuple[np.ndarray, ...]]:
+        number, diseases = numbered
+        direct, random = self._views.direct, np.random.default_rng([self.settings.seed, number + 1])
         disease, pair = direct["head"].to_numpy(), pair_keys(direct["head"], direct["tail"])
         cold = np.isin(disease, diseases[random.random(len(diseases)) < _COLD_SHARE])
         treats = (direct["label"] == ~self.data.target).to_numpy()
         asked = treats & np.isin(disease, diseases) & (cold | (random.random(len(direct)) < _HIDDEN_SHARE))
         if not asked.any():
-            return
+            return []
         paths = Paths(self._views, direct[~cold & ~np.isin(pair, pair[asked])])
         hidden = adjacency(disease[asked], direct["tail"][asked], self._views.size)
-        queries = np.unique(disease[asked])
+        queries, found = np.unique(disease[asked]), []
         for rows in _slices(queries):
             lists = paths.shortlists(queries[rows], self.settings.shortlist)
             true = hidden[queries[rows]][:, self.data.candidates].toarray() > 0
             listed = np.take_along_axis(true, lists.columns, 1)
-            yield lists.features, _prior(lists), listed, true.sum(axis=1), queries[rows]
+            found.append((lists.features, _prior(lists), listed, true.sum(axis=1), queries[rows]))
+        return found
 
     def training_lists(self) -> tuple[listwise.Lists, np.ndarray, np.ndarray]:
         """The lists, how many treatments each hides, and each one's disease."""
@@ -107,8 +102,9 @@ class Ranker(Model[RankerSettings]):
         folds = np.split(order[: self.settings.folds * size], self.settings.folds)
         parts: list[list[np.ndarray]] = []
         filled, features = 0, np.empty((0, 0, 0), np.float32)
-        for fold in track(folds, "Counting paths"):
-            for found, *rest in self._fold(random, fold):
+        self._paths.shortlists(treated[:1], 1)  # builds the views once, before the threads share them
+        for fold in in_threads(self._fold, enumerate(folds), "Counting paths"):
+            for found, *rest in fold:
                 if not parts:
                     features = np.empty((self.settings.folds * size, *found.shape[1:]), np.float32)
                 features[filled : filled + len(found)] = found
@@ -146,12 +142,7 @@ class Ranker(Model[RankerSettings]):
         members, scores = [], lists.prior.copy()
         for number in track(range(_MEMBERS), "Learning to rank"):
             train, held = (np.flatnonzero(useful & rows) for rows in (group != number, group == number))
-            options = (
-                settings.dimension,
-                settings.epochs,
-                settings.learning_rate,
-                settings.weight_decay,
-            )
+            options = (settings.dimension, settings.epochs, settings.learning_rate, settings.weight_decay)
             members.append(listwise.fit(lists, train, held, *options, seed=settings.seed + number))
             scores[held] = listwise.scores_of(members[-1], lists, held)
         self._weights |= listwise.joined(members)

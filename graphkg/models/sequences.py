@@ -40,10 +40,7 @@ class Sequences:
         self.lengths = np.zeros(len(triples), np.int64)
         for part in template:
             if isinstance(part, str):
-                table, rows = (
-                    relations if part == "relation" else entities,
-                    triples[part].to_numpy(),
-                )
+                table, rows = (relations if part == "relation" else entities, triples[part].to_numpy())
                 table.ensure(rows)
                 self._parts.append((table, rows))
                 self.lengths += table.lengths[rows]

@@ -40,10 +40,7 @@ class StatementFeatures:
         parents = of_relation(facts, relations, "IS_A")
         self._parents = adjacency(parents["head"], parents["tail"], size)
         self._ancestors = closure(self._parents).astype(np.float32)
-        self._depth, self._breadth = (
-            np.diff(self._ancestors.indptr),
-            np.bincount(self._ancestors.indices),
-        )
+        self._depth, self._breadth = (np.diff(self._ancestors.indptr), np.bincount(self._ancestors.indices))
         self._siblings = self._parents @ (self._parents.sum(axis=0) - 1)
         self._regions = Regions(self._edge.sign(), self._parents, self._ancestors, names)
 
@@ -259,13 +256,7 @@ class StatementFeatures:
         nearest, close = np.full((2, len(head)), np.nan, np.float32)
         filled = np.flatnonzero(self._sizes[classes] > 0)
         for number, at in pd.Series(filled).groupby(classes[filled]).indices.items():
-            rows, inside = (
-                filled[at],
-                members.indices[members.indptr[number] : members.indptr[number + 1]],
-            )
+            rows, inside = (filled[at], members.indices[members.indptr[number] : members.indptr[number + 1]])
             cosines = sketch[head[rows]] @ sketch[inside].T
-            nearest[rows], close[rows] = (
-                cosines.max(axis=1),
-                np.count_nonzero(cosines > 0.6, axis=1),
-            )
+            nearest[rows], close[rows] = (cosines.max(axis=1), np.count_nonzero(cosines > 0.6, axis=1))
         return {"nearest_member": nearest, "close_members": close}

@@ -17,14 +17,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from graphkg.datasets.dataset import TrainingData
 from graphkg.models import encoders
 from graphkg.models.base import training_examples
-from graphkg.models.neural import (
-    NeuralModel,
-    NeuralSettings,
-    RowAdagrad,
-    Tensors,
-    adam_state,
-    best_device,
-)
+from graphkg.models.neural import NeuralModel, NeuralSettings, RowAdagrad, Tensors, adam_state, best_device
 from graphkg.models.sequences import PAD, Sequences, TokenTable, shuffled_batches
 from graphkg.progress import track
 
@@ -101,10 +94,7 @@ class TextModel(NeuralModel[T]):
         def numbers(texts: list[str]) -> list[list[int]]:
             # A name that spells "[SEP]" is text, not a separator.
             return self.tokenizer(
-                texts,
-                add_special_tokens=False,
-                split_special_tokens=True,
-                return_attention_mask=False,
+                texts, add_special_tokens=False, split_special_tokens=True, return_attention_mask=False
             )["input_ids"]
 
         entities, relations = self.data.entities, self.data.relations
@@ -158,11 +148,7 @@ class TextModel(NeuralModel[T]):
         )
         self._rate = torch.tensor(self.peak_rate, device=self.device)
         self._optimiser = torch.optim.AdamW(
-            self._dense,
-            self._rate,
-            weight_decay=settings.weight_decay,
-            fused=True,
-            capturable=self._records,
+            self._dense, self._rate, weight_decay=settings.weight_decay, fused=True, capturable=self._records
         )
         self._totals = torch.zeros(2, device=self.device)
         return adam_state(self._optimiser) | {"words": self._word_optimiser.squares}

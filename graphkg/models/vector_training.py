@@ -74,8 +74,7 @@ def _co_occurrence(sentences: _Sentences, words: list[str], window: int) -> sp.c
         for gap in range(1, window + 1):
             both = (ids[:-gap] >= 0) & (ids[gap:] >= 0)
             total += sp.csr_array(
-                (np.full(both.sum(), 1 / gap, np.float32), (ids[:-gap][both], ids[gap:][both])),
-                shape,
+                (np.full(both.sum(), 1 / gap, np.float32), (ids[:-gap][both], ids[gap:][both])), shape
             )
     return (total + total.T).tocoo()
 

@@ -136,10 +136,7 @@ class Views:
             "hierarchy": (1.3, hubs_discounted(lineage)),
             "family": (0.5, hubs_discounted(self.family)),
             "words": (0.3, words),
-            "name": (
-                0.5,
-                self._text(self.diseases, "name", analyzer="char_wb", ngram_range=(4, 5)),
-            ),
+            "name": (0.5, self._text(self.diseases, "name", analyzer="char_wb", ngram_range=(4, 5))),
             "family name": (0.5, unit((lineage + unit(self.kin["subtype"], "l1")) @ words)),
             "definition": (1.0, self._text(self.diseases, "definition", stop_words="english")),
         }

@@ -193,10 +193,7 @@ class Words:
             json.loads((folder / "words.json").read_text()),
             load_file(folder / "words.safetensors")["vectors"],
         )
-        self._known, self._stop = (
-            dict(zip(stored["known"], vectors, strict=True)),
-            set(stored["stop"]),
-        )
+        self._known, self._stop = (dict(zip(stored["known"], vectors, strict=True)), set(stored["stop"]))
         self._dimension = vectors.shape[1]
         if self.settings.embedding == "transformer":
             self.settings = replace(self.settings, encoder=str(folder / "encoder"))

@@ -29,9 +29,7 @@ def _cell(value: Any) -> str:
 
 def render(template: str, path: Path, **context: Any) -> Path:
     pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters |= {
         "cell": _cell,

@@ -41,18 +41,8 @@ def _plot(title: str, x: str = "", y: str = "") -> Iterator[_Plot]:
 def against_baseline(metrics: Mapping[str, Any]) -> str:
     part = "ranking" if metrics["ranking"] else "classification"
     names = {
-        "ranking": {
-            "mrr": "MRR",
-            "hits_at_1": "Hits@1",
-            "hits_at_10": "Hits@10",
-            "hits_at_100": "Hits@100",
-        },
-        "classification": {
-            "accuracy": "Accuracy",
-            "precision": "Precision",
-            "recall": "Recall",
-            "f1": "F1",
-        },
+        "ranking": {"mrr": "MRR", "hits_at_1": "Hits@1", "hits_at_10": "Hits@10", "hits_at_100": "Hits@100"},
+        "classification": {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"},
     }[part]
     bars = [
         (metrics["model"], metrics[part], _BLUE),

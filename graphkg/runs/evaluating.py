@@ -29,6 +29,36 @@ def held_out_ranks(scorer: ranking.Scorer, dataset: Dataset, split: str = "test"
     )
 
 
+def one_pass(
+    trained: Trained, examples: pd.DataFrame, split: str
+) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame | None]:
+    """The examples' scores, a sample for calibration, and the true ones' ranks; each list is scored once."""
+    dataset, data, model = trained.dataset, trained.data, trained.model
+    if not (trained.run.target and model.ranks_unasked):
+        scores = model.score(examples)
+        sample = {"score": scores, "study": 0.0, "label": examples["label"].to_numpy(), "weight": 1.0}
+        return scores, pd.DataFrame(sample), None
+    held, facts, ranked = dataset.facts(split), dataset.facts(), []
+    true = facts[(facts["relation"] == data.target) & facts["tail"].isin(held["tail"])]
+    # A model that re-scores a shortlist has its own score for no other pair.
+    listed = (
+        (examples["relation"] == data.target) & examples["head"].isin(data.candidates) & (not model.reranks)
+    )
+    scores = np.full(len(examples), np.nan, np.float32)
+
+    def scorer(queries: np.ndarray) -> np.ndarray:
+        found = trained.score_candidates(queries)
+        ranked.append(ranking.ranks(lambda _: found, held[held["tail"].isin(queries)], true, data.candidates))
+        rows = (listed & examples["tail"].isin(queries)).to_numpy()
+        scores[rows] = found[ranking.cells(examples[rows], queries, data.candidates)]
+        return found
+
+    population = calibration.population(scorer, dataset, split)
+    if (rest := np.isnan(scores)).any():
+        scores[rest] = model.score(examples[rest])
+    return scores, population, pd.concat(ranked).loc[held.index]
+
+
 def _baseline(
     score: Callable[[pd.DataFrame], np.ndarray], dataset: Dataset, test: pd.DataFrame
 ) -> dict[str, Any]:
@@ -41,7 +71,7 @@ def figures(trained: Trained) -> tuple[dict[str, Any], pd.DataFrame]:
     """The result of `evaluate`, and each test triple's rank and score."""
     run, dataset, data, model = trained.run, trained.dataset, trained.data, trained.model
     test, degree = model.to_judge(dataset.part("test")), Degree(data, Degree.settings_class())
-    scores, labels = model.score(test), test["label"].to_numpy()
+    (scores, sample, ranked), labels = one_pass(trained, test, "test"), test["label"].to_numpy()
     result: dict[str, Any] = {
         "run": run.name,
         "model": run.model,
@@ -59,16 +89,13 @@ def figures(trained: Trained) -> tuple[dict[str, Any], pd.DataFrame]:
         }
     rows = test.assign(correct=np.where(labels == 1, scores >= run.threshold, scores < run.threshold))
     fitted = calibration.Calibration(**run.calibration)
-    if run.target and model.ranks_unasked:
-        ranked = held_out_ranks(trained.score_candidates, dataset)
+    if ranked is not None:
         rows["rank"] = ranked["rank"]
         result["ranking"] = ranking.metrics(ranked, data.known) | {"candidates": len(data.candidates)}
         by_degree = held_out_ranks(degree.score_candidates, dataset)
         result["baselines"]["degree"]["ranking"] = ranking.metrics(by_degree, data.known)
-        population = calibration.population(trained.score_candidates, dataset, "test")
-        result["calibration"] = calibration.reliability(fitted, population)
+        result["calibration"] = calibration.reliability(fitted, sample)
     else:
-        sample = pd.DataFrame({"score": scores, "study": 0.0, "label": labels, "weight": 1.0})
         result["calibration"] = calibration.reliability(fitted, sample, _EXAMPLE_BINS)
     result["warnings"] = _warnings(result)
     return result, dataset.with_ids(rows).drop(columns=["support", "papers", "split", "unit"])

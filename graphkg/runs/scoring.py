@@ -217,8 +217,6 @@ def _score_file(workspace: Workspace, run: Run, path: Path) -> pd.DataFrame:
         new_names[text] = named[0]
     trained = open_run(workspace, run, new_names)
     triples = table.assign(
-        head=table["head"].map(positions),
-        relation=relation.astype(int),
-        tail=table["tail"].map(positions),
+        head=table["head"].map(positions), relation=relation.astype(int), tail=table["tail"].map(positions)
     )
     return write_triples(workspace, trained, scored_triples(trained, triples))

@@ -30,7 +30,7 @@ from graphkg.models import model_class
 from graphkg.models.base import Model
 from graphkg.progress import note
 from graphkg.runs import records
-from graphkg.runs.evaluating import evaluate
+from graphkg.runs.evaluating import evaluate, one_pass
 from graphkg.runs.records import Run
 from graphkg.runs.trained import Trained, best_columns, with_first_stage
 from graphkg.workspace import Workspace, checked_name
@@ -62,16 +62,7 @@ def train(
     model = model or records.DEFAULT_MODELS[about.kind]
     kind = model_class(model)
     trials = [kind.settings_class.parse(given) for given in _trials(kind, settings or {}, search)]
-    run = Run(
-        name,
-        model,
-        dataset,
-        stored.hash,
-        about.kind,
-        about.protocol,
-        about.target,
-        asdict(trials[0]),
-    )
+    run = Run(name, model, dataset, stored.hash, about.kind, about.protocol, about.target, asdict(trials[0]))
     if kind.reranks and about.target and shortlist:
         run.shortlist, run.shortlist_run = shortlist, _first_stage(workspace, run, shortlist_run)
     with _Unfinished(workspace, run) as unfinished:
@@ -104,12 +95,7 @@ def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -
     stored = storage.read(workspace.store, earlier.dataset)
     epochs = {"epochs": best} if (best := earlier.details.get("best_epoch")) else {}
     new = dataclasses.replace(
-        earlier,
-        name=name,
-        refit_of=run,
-        settings=earlier.settings | epochs,
-        details={},
-        scored_all=False,
+        earlier, name=name, refit_of=run, settings=earlier.settings | epochs, details={}, scored_all=False
     )
     kind = model_class(new.model)
     with _Unfinished(workspace, new) as unfinished:
@@ -161,13 +147,9 @@ def calibrate(trained: Trained) -> pd.DataFrame:
     """Set the run's threshold and calibration; return the validation scores and labels."""
     run, model = trained.run, trained.model
     valid = model.to_judge(model.data.valid)
-    scores, labels = model.score(valid), valid["label"].to_numpy()
+    (scores, sample, _), labels = one_pass(trained, valid, "valid"), valid["label"].to_numpy()
     fixed = model.fixed_threshold()
     run.threshold = classification.best_threshold(scores, labels) if fixed is None else fixed
-    if run.target and model.ranks_unasked:
-        sample = calibration.population(trained.score_candidates, trained.dataset, "valid")
-    else:
-        sample = pd.DataFrame({"score": scores, "study": 0.0, "label": labels, "weight": 1.0})
     run.calibration = asdict(calibration.Calibration.fit(sample))
     return pd.DataFrame({"score": scores, "label": labels})
 

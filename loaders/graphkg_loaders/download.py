@@ -34,9 +34,7 @@ PUBLISHERS = {
         ctd.LICENCE, "https://ctdbase.org/reports", [f"CTD_{name}.tsv.gz" for name in _CTD_FILES]
     ),
     "orphanet": Publisher(
-        orphanet.LICENCE,
-        "https://www.orphadata.com/data/xml",
-        ["en_product1.xml", "en_product6.xml"],
+        orphanet.LICENCE, "https://www.orphadata.com/data/xml", ["en_product1.xml", "en_product6.xml"]
     ),
     "gnbr": Publisher(
         gnbr.LICENCE,

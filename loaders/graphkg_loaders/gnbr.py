@@ -238,10 +238,7 @@ def _read(files: list[File]) -> Tables:
     parts, offset = [], 0
     # Sentences are most of the bytes and few are kept, so they wait on disk.
     with tempfile.TemporaryFile() as spool:
-        schema, options = (
-            pa.schema({"text": pa.string()}),
-            pa.ipc.IpcWriteOptions(compression="lz4"),
-        )
+        schema, options = (pa.schema({"text": pa.string()}), pa.ipc.IpcWriteOptions(compression="lz4"))
         with pa.ipc.new_stream(spool, schema, options=options) as writer:
             for part, text in _statements(part_ii, pair, _Paths(part_i, themes), entities, left_out):
                 parts.append(part | {"row": part["row"] + offset})

@@ -10,10 +10,7 @@ from .xml import Element, text, texts
 
 LICENCE = "Medical Subject Headings, courtesy of the U.S. National Library of Medicine"
 
-_SOURCES = {
-    "DescriptorRecordSet": "mesh/descriptors",
-    "SupplementalRecordSet": "mesh/supplementary",
-}
+_SOURCES = {"DescriptorRecordSet": "mesh/descriptors", "SupplementalRecordSet": "mesh/supplementary"}
 _SUPPLEMENTARY_CLASSES = {
     "1": ("chemical", "Chemical"),
     "2": ("protocol", "Chemical"),  # drug regimens, which CTD lists among chemicals

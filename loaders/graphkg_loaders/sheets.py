@@ -48,11 +48,7 @@ class _Rows:
     @property
     def top(self) -> Top:
         return list(
-            zip(
-                self.lines[:_SEARCHED_ROWS].tolist(),
-                self.cells[:_SEARCHED_ROWS].to_pylist(),
-                strict=True,
-            )
+            zip(self.lines[:_SEARCHED_ROWS].tolist(), self.cells[:_SEARCHED_ROWS].to_pylist(), strict=True)
         )
 
 
