@@ -45,7 +45,7 @@ def track(items: Iterable[T], description: str) -> Iterator[T]:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
-    """`map` with a bar, for work that is mostly in numpy and scipy."""
+    """`map` with a bar, for work that is mostly in numpy, scipy or Neo4j."""
     listed, pool = list(items), ThreadPoolExecutor(_THREADS)
     try:
         with bar(description, len(listed)) as advance:

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from graphkg.datasets.dataset import TRIPLE, shuffled
 from graphkg.db import blocks
 from graphkg.db.store import Store
-from graphkg.progress import track
+from graphkg.progress import in_threads
 
 MATCH_CUTOFF = 0.3
-_EDGES_AT_ONCE = 200_000  # well within Neo4j's memory for one transaction
+_EDGES_AT_ONCE = 100_000  # two at a time are well within Neo4j's memory for transactions
 _EDGE_SCHEMA = pa.schema(
     dict.fromkeys([*TRIPLE, "source"], pa.string()) | {"support": pa.float64(), "papers": pa.int64()}
 )
@@ -28,13 +28,16 @@ def edge_table(columns: dict[str, list[object]]) -> pd.DataFrame:
 def breadth_first(store: Store, seeds: Sequence[str], depth: int, cap: int | None, seed: int) -> pd.DataFrame:
     """The edges met within `depth` steps, following at most `cap` neighbours of each entity."""
     salt = int(shuffled(np.zeros(1), seed)[0] >> np.uint64(34))
+
+    def expanded(batch: list[str]) -> pd.DataFrame:
+        return edge_table(store.one("datasets/expand", frontier=batch, cap=cap, salt=salt))
+
     seen = frontier = pd.Index(seeds, dtype="str")
     found = [_EDGE_SCHEMA.empty_table().to_pandas()]
     for step in range(1, depth + 1):
         degrees = store.one("datasets/degrees", ids=frontier.tolist())["degrees"]
         parts = pd.Series(frontier).groupby(np.cumsum(degrees, dtype=np.int64) // _EDGES_AT_ONCE)
-        for batch in track((part.tolist() for _, part in parts), f"Searching, step {step}"):
-            found.append(edge_table(store.one("datasets/expand", frontier=batch, cap=cap, salt=salt)))
+        found += in_threads(expanded, (part.tolist() for _, part in parts), f"Searching, step {step}")
         found = [edges := pd.concat(found).drop_duplicates()]
         frontier = pd.Index(pd.concat([edges["head"], edges["tail"]]).unique()).difference(seen)
         seen = seen.append(frontier)

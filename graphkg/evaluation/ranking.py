@@ -11,7 +11,7 @@ RECALL_AT = (10, 20, 50, 100)
 DEGREE_BANDS = {"0": (0, 0), "1-4": (1, 4), "5-19": (5, 19), "20+": (20, np.inf)}
 RESAMPLES = 1000
 QUERIES_AT_ONCE = 64
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 8_000_000
 
 # One row for each query, one column for each candidate; higher is better.
 Scorer = Callable[[np.ndarray], np.ndarray]
@@ -27,9 +27,14 @@ def cells(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where the triples fall in a matrix of scores."""
     row = pd.Index(queries).get_indexer(triples["tail"])
-    column = pd.Index(candidates).get_indexer(triples["head"])
-    inside = (row >= 0) & (column >= 0)
-    return row[inside], column[inside]
+    column = _columns(triples["head"].to_numpy()[row >= 0], candidates)
+    return row[row >= 0][column >= 0], column[column >= 0]
+
+
+def _columns(heads: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Positions among the sorted candidates, or -1."""
+    at = np.searchsorted(candidates, heads) % len(candidates)
+    return np.where(candidates[at] == heads, at, -1)
 
 
 def ranks(scorer: Scorer, asked: pd.DataFrame, true: pd.DataFrame, candidates: np.ndarray) -> pd.DataFrame:
@@ -39,7 +44,7 @@ def ranks(scorer: Scorer, asked: pd.DataFrame, true: pd.DataFrame, candidates: n
     infinite where the head is no candidate or has no score.
     """
     tails = asked["tail"].to_numpy()
-    column = pd.Index(candidates).get_indexer(asked["head"])
+    column = _columns(asked["head"].to_numpy(), candidates)
     rank, place = np.full(len(asked), np.inf), np.full(len(asked), np.inf)
     rows_of = pd.Series(tails).groupby(tails).indices
     true = true[true["tail"].isin(tails)]

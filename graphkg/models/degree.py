@@ -23,13 +23,16 @@ class Degree(Model[Settings]):
         asked = pd.MultiIndex.from_arrays(np.broadcast_arrays(relations, entities))
         return np.log1p(self._counts[end].reindex(asked, fill_value=0).to_numpy(np.float32))
 
+    @cached_property
+    def _of_candidates(self) -> np.ndarray:
+        return self._log_count("head", self.data.target, self.data.candidates)
+
     def score(self, triples: pd.DataFrame) -> np.ndarray:
         head, relation, tail = (triples[column].to_numpy() for column in TRIPLE)
         return self._log_count("head", relation, head) + self._log_count("tail", relation, tail)
 
     def score_candidates(self, queries: np.ndarray) -> np.ndarray:
-        of_heads = self._log_count("head", self.data.target, self.data.candidates)
-        return of_heads + self._log_count("tail", self.data.target, queries)[:, None]
+        return self._of_candidates + self._log_count("tail", self.data.target, queries)[:, None]
 
     def fit(self, checkpoints: Path) -> None:
         """The counts come from the frozen dataset, so there is nothing to learn or to store."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from graphkg.models.base import Reason
 
 _NO_PATH = "No specific path: ranked by how widely it is used"
@@ -24,7 +26,7 @@ def phrase(route: str, names: str) -> str:
     return f"resembles {names} ({'also a candidate' if relation == 'likely' else f'{verb} it'})"
 
 
-def line(reasons: Sequence[Reason], names: Sequence[str], target: str) -> str:
+def line(reasons: Sequence[Reason], names: np.ndarray, target: str) -> str:
     """The two strongest paths, passing over those that are no argument for a treatment if others are."""
     arguments = [reason for reason in reasons if _parts(reason.route)[1] in ("", target)]
     by_route: dict[str, list[str]] = {}

@@ -95,7 +95,7 @@ def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dic
     found = trained.model.reasons(queries, columns)
     if found is None:
         return {}
-    ids, names = (trained.data.entities[column].tolist() for column in ("id", "name"))
+    ids, names = trained.labels
     flat = [of_pair for of_query in found for of_pair in of_query]
     return {
         "reason": [reasons.line(of_pair, names, str(trained.run.target)) for of_pair in flat],

@@ -45,6 +45,11 @@ class Trained:
     def study(self) -> np.ndarray:
         return study_of(self.data)
 
+    @cached_property
+    def labels(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every entity's id and name, as objects that are quick to pick from."""
+        return self.data.entities["id"].to_numpy(object), self.data.entities["name"].to_numpy(object)
+
     def probability(self, scores: np.ndarray, tails: np.ndarray) -> np.ndarray:
         """A classifier's is that of its examples, which are half true."""
         study = self.study[tails] if self.run.target else 0.0
