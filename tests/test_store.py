@@ -99,6 +99,17 @@ def test_lookup(workspace, tmp_path):
             lookup.resolve(store, text)
 
 
+def test_a_lookup_reads_indexes_and_not_every_entity(workspace, tmp_path):
+    path = samples.write(tmp_path / "many.tsv", "".join(f"a{n}\tlikes\tb{n}\n" for n in range(1000)))
+    graphkg.load_triples(workspace, path)
+    asked = [{"key": "a7", "text": "a7", "ids": ["a7"], "phrases": '"a7"'}]
+    with workspace.store.session() as session:
+        steps = [session.run("PROFILE " + cypher("lookup/exact"), asked=asked, label=None).consume().profile]
+    for step in steps:
+        steps += step.get("children", [])
+    assert 0 < sum(step.get("dbHits", 0) for step in steps) < 200
+
+
 def test_names_stay_text(workspace, tmp_path):
     names = ["nan", "NA", "na", "null", "007", "1e5", "Crohn's", 'say "hi"', "`}) DETACH DELETE n //", "-"]
     path = samples.write(tmp_path / "odd.tsv", "".join(f"{name}\tx`y) z\tmesh:D000001\n" for name in names))

@@ -9,9 +9,9 @@ CALL (asked) {
     CALL db.index.fulltext.queryNodes('graphkg_names', asked.phrases) YIELD node
     RETURN node AS entity
     UNION
-    // The index holds no name without a letter or digit.
-    WITH asked WHERE NOT asked.text =~ '.*[\\p{L}\\p{N}].*'
-    MATCH (entity:GraphKG {name: asked.text})
+    // The index holds no name without a letter or digit. CASE spares all other names the scan.
+    UNWIND CASE WHEN asked.text =~ '.*[\\p{L}\\p{N}].*' THEN []
+      ELSE COLLECT { MATCH (named:GraphKG {name: asked.text}) RETURN named } END AS entity
     RETURN entity
   }
   WITH entity, toLower(asked.text) AS text

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphkg.datasets.dataset import Dataset, Description
 from graphkg.db import blocks
-from graphkg.db.nodes import stable_hash
+from graphkg.db.nodes import is_in, stable_hash
 from graphkg.db.store import Store
 from graphkg.db.writer import Writer
 from graphkg.errors import GraphkgError, NotFoundError
@@ -65,7 +65,7 @@ def is_stored(store: Store, dataset: Dataset) -> bool:
 def restore_entities(writer: Writer, entities: pd.DataFrame) -> None:
     """Bring back, as retired nodes, a dataset's entities that later releases dropped."""
     present = writer.connection.one("store/element_ids", ids=entities["id"].tolist())["ids"]
-    missing = entities.loc[~entities["id"].isin(present), ["id", "name", "type"]]
+    missing = entities.loc[~is_in(entities["id"], present), ["id", "name", "type"]]
     rows = [row | {"hash": stable_hash(row["id"])} for row in missing.to_dict("records")]
     writer.run_each("datasets/restore_entities", rows)
 

@@ -1,7 +1,7 @@
 """Entity nodes as a function of what all sources say, whatever order they were loaded in."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,12 @@ from graphkg_loaders.tables import NODE_SCHEMA, Authority, merge_nodes
 
 _MERGED_AT_ONCE = 100_000
 _OUTLINE = ["id", "authority", "type", "name", "rare", "symbol", "digest"]
+
+
+def is_in(ids: pd.Series | pd.Index, among: Collection[str]) -> np.ndarray:
+    """pandas' own `isin` converts each text of `among` in Python, which takes seconds."""
+    values = among if isinstance(among, pd.Series | pd.Index) else list(among)
+    return pd.Index(values, dtype="str").unique().get_indexer(ids) >= 0
 
 
 def prepared(nodes: pa.Table) -> pa.Table:
@@ -46,7 +52,7 @@ class Claims:
 
     def primary_ids(self) -> dict[str, str]:
         """Merged identifiers that some source still uses."""
-        return self._alternatives[self._alternatives.index.isin(self.outline["id"])].to_dict()
+        return self._alternatives[is_in(self._alternatives.index, self.outline["id"])].to_dict()
 
     def merged(self, ids: pd.Index) -> pa.Table:
         wanted = pa.array(ids, pa.string())
@@ -66,11 +72,11 @@ def _derived(claims: Claims, same: identity.Identity) -> pd.DataFrame:
     ids = nodes.index.to_series()
     nodes["canonical"] = ids.map(same.canonical).astype("str").fillna(ids)
     # A member named only by a mapping or a mention takes the group's best name.
-    members = outline[outline["id"].isin(same.canonical)].dropna(subset="name")
+    members = outline[is_in(outline["id"], same.canonical)].dropna(subset="name")
     members = members.assign(group=members["id"].map(same.canonical)).sort_values(["authority", "id"])
     best = members.groupby("group")["name"].first()
     weak = members.groupby("id")["authority"].min() > Authority.USER
-    renamed = nodes["name"].isna() | ids.isin(weak.index[weak])
+    renamed = nodes["name"].isna() | is_in(ids, weak.index[weak])
     nodes["name"] = nodes["name"].mask(renamed, nodes["canonical"].map(best)).fillna(nodes["name"])
     nodes["name"] = nodes["name"].fillna(ids)
     nodes["type"] = nodes["type"].fillna(nodes.groupby("canonical")["type"].transform("first"))
@@ -79,12 +85,12 @@ def _derived(claims: Claims, same: identity.Identity) -> pd.DataFrame:
     rare_ids = set(ids[rare])
     twins = {b for pair in same.links for a, b in (pair, pair[::-1]) if a in rare_ids}
     twins = {twin for twin in twins if prefix_of(twin) != "ORPHA"}
-    rare = nodes["canonical"].isin(nodes["canonical"][rare | ids.isin(twins)])
+    rare = is_in(nodes["canonical"], nodes["canonical"][rare | is_in(ids, twins)])
 
     kinds = pd.concat([outline[["id", "type"]], nodes["type"].reset_index()]).dropna()
     labels = pd.Series("Entity", nodes.index, dtype="str")
     for kind, of_kind in kinds.groupby("type")["id"]:
-        labels = labels.mask(ids.isin(of_kind), labels + f":{kind}")
+        labels = labels.mask(is_in(ids, of_kind), labels + f":{kind}")
     nodes["kinds"] = labels.mask(rare, labels + ":RareDisease")
     nodes = nodes.drop(columns="rare")
     return nodes.assign(digest=row_digests(pa.Table.from_pandas(nodes, preserve_index=False)))
