@@ -46,9 +46,12 @@ def track(items: Iterable[T], description: str) -> Iterator[T]:
 
 def in_threads(work: Callable[[T], R], items: Iterable[T], description: str) -> Iterator[R]:
     """`map` with a bar, for work that is mostly in numpy, scipy or Neo4j."""
+    from threadpoolctl import threadpool_limits
+
     listed, pool = list(items), ThreadPoolExecutor(_THREADS)
     try:
-        with bar(description, len(listed)) as advance:
+        # BLAS's own threads would spin on the cores that these need.
+        with threadpool_limits(1, "blas"), bar(description, len(listed)) as advance:
             for result in pool.map(work, listed):
                 yield result
                 advance(1)

@@ -99,6 +99,17 @@ def test_lookup(workspace, tmp_path):
             lookup.resolve(store, text)
 
 
+def test_namesakes_in_a_group_too_wide_to_collapse_are_one(workspace, tmp_path):
+    names = "id,name\nMESH:D1,Marfan\nORPHA:1,Marfan\nORPHA:2,Marfan type 1\nMESH:D3,Dent\nORPHA:3,Dent\n"
+    links = "ORPHA:1,same as,MESH:D1\nORPHA:2,same as,MESH:D1\nORPHA:3,is a,MESH:D3\n"
+    files = samples.write(tmp_path / "l.csv", links), samples.write(tmp_path / "n.csv", names)
+    assert len(graphkg.load_triples(workspace, *files).conflicts) == 1
+    assert len(lookup.resolve(workspace.store, "marfan").ids) == 1
+    assert lookup.resolve(workspace.store, "marfan").id.startswith("MESH:")
+    with pytest.raises(AmbiguousNameError):
+        lookup.resolve(workspace.store, "dent")
+
+
 def test_a_lookup_reads_indexes_and_not_every_entity(workspace, tmp_path):
     path = samples.write(tmp_path / "many.tsv", "".join(f"a{n}\tlikes\tb{n}\n" for n in range(1000)))
     graphkg.load_triples(workspace, path)

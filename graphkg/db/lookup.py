@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from graphkg.db import identity
 from graphkg.db.connection import Connection
 from graphkg.errors import AmbiguousNameError, NotFoundError
 from graphkg_loaders.ids import as_curie
@@ -50,6 +51,7 @@ def matches(
     ]
     for row in connection.read("lookup/exact", asked=asked, label=label):
         found[row["key"]].append(Entity(row["id"], row["name"], row["type"], tuple(row["ids"]), row["chebi"]))
+    found |= _as_one(connection, {text: entities for text, entities in found.items() if len(entities) > 1})
     # A word processor changes quotes and dashes, and some systems take accents apart.
     retyped = {
         text: unicodedata.normalize("NFC", text).translate(_TYPED) for text in found if not found[text]
@@ -58,6 +60,18 @@ def matches(
         again = matches(connection, retyped.values(), label)
         found |= {text: again[plain] for text, plain in retyped.items()}
     return found
+
+
+def _as_one(connection: Connection, several: dict[str, list[Entity]]) -> dict[str, list[Entity]]:
+    """Where a group was too wide to collapse, its namesakes may still be one entity by SAME_AS."""
+    groups = [[entity.id for entity in entities] for entities in several.values()]
+    texts, settled = list(several), {}
+    for row in connection.read("lookup/identities", groups=groups) if groups else []:
+        text, group = texts[row["group"]], groups[row["group"]]
+        canonical = identity.resolve(row["same"], row["different"], {}).canonical
+        if len(preferred := {canonical.get(entity, entity) for entity in group}) == 1:
+            settled[text] = [entity for entity in several[text] if entity.id in preferred]
+    return settled
 
 
 def preferring_chebi(found: list[Entity]) -> list[Entity]:

@@ -76,6 +76,7 @@ class Model(ABC, Generic[S]):
     search_space: ClassVar[Mapping[str, tuple[Any, ...]]] = {}
     reads_names: ClassVar[bool] = False  # it can score entities that it was not trained on
     reranks: ClassVar[bool] = False  # too slow for all pairs, so it re-scores a shortlist
+    thread_safe: ClassVar[bool] = False  # once it has scored, several threads may score at once
     ranks_unasked: ClassVar[bool] = True  # False where each score costs money
 
     def __init__(self, data: TrainingData, settings: S) -> None:

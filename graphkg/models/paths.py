@@ -27,7 +27,8 @@ _OTHER_DIRECT = 3
 _COMPARED_AT_ONCE = 16  # queries: every middle of a batch meets every shortlist
 _TIES = {
     **dict.fromkeys(("hierarchy", "family"), "same family"),
-    **dict.fromkeys(("words", "name", "family name"), "similar name"),
+    **dict.fromkeys(("words", "name"), "similar name"),
+    "family name": "similar family",
     "definition": "similar definition",
 }
 _SMALL = np.float32(1e-6)

@@ -1,5 +1,6 @@
 """The default model for treatments."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ from graphkg.models.base import Model, Reason, Settings
 from graphkg.models.matrices import top_columns
 from graphkg.models.paths import Paths, Shortlists
 from graphkg.models.views import Views
-from graphkg.progress import in_threads, track
+from graphkg.progress import in_threads
 
 _MEMBERS = 5
 _FOLD_SHARE, _FOLD_MOST = 0.2, 512  # of the treated diseases, hidden at once
@@ -49,6 +50,7 @@ class Ranker(Model[RankerSettings]):
     """
 
     settings_class = RankerSettings
+    thread_safe = True
     search_space = {"dimension": (32, 48, 96), "weight_decay": (0.1, 0.5, 2.0), "epochs": (4, 6, 10)}
 
     def __init__(self, data: TrainingData, settings: RankerSettings) -> None:
@@ -56,7 +58,7 @@ class Ranker(Model[RankerSettings]):
             raise GraphkgError("ranker ranks treatments, and this dataset has none; use curator.")
         super().__init__(data, settings)
         self._weights: listwise.Weights = {}
-        self._last: tuple[np.ndarray, Shortlists] | None = None
+        self._last = threading.local()
 
     @cached_property
     def _views(self) -> Views:
@@ -69,9 +71,11 @@ class Ranker(Model[RankerSettings]):
     def _batches(self, queries: np.ndarray) -> Iterator[tuple[slice, Shortlists]]:
         for rows in _slices(queries):
             # Reasons are asked for straight after the scores of the same diseases.
-            if not self._last or not np.array_equal(self._last[0], queries[rows]):
-                self._last = (queries[rows], self._paths.shortlists(queries[rows], self.settings.shortlist))
-            yield rows, self._last[1]
+            last = self._last
+            if not np.array_equal(getattr(last, "queries", []), queries[rows]):
+                last.lists = self._paths.shortlists(queries[rows], self.settings.shortlist)
+                last.queries = queries[rows]
+            yield rows, last.lists
 
     def _fold(self, numbered: tuple[int, np.ndarray]) -> list[tuple[np.ndarray, ...]]:
         number, diseases = numbered
@@ -139,12 +143,16 @@ class Ranker(Model[RankerSettings]):
         settings = self.settings
         group = np.unique(diseases, return_inverse=True)[1] % _MEMBERS
         useful = lists.true.any(axis=1)
-        members, scores = [], lists.prior.copy()
-        for number in track(range(_MEMBERS), "Learning to rank"):
+        options = settings.dimension, settings.epochs, settings.learning_rate, settings.weight_decay
+        scores = lists.prior.copy()
+
+        def member(number: int) -> listwise.Weights:
             train, held = (np.flatnonzero(useful & rows) for rows in (group != number, group == number))
-            options = (settings.dimension, settings.epochs, settings.learning_rate, settings.weight_decay)
-            members.append(listwise.fit(lists, train, held, *options, seed=settings.seed + number))
-            scores[held] = listwise.scores_of(members[-1], lists, held)
+            weights = listwise.fit(lists, train, held, *options, seed=settings.seed + number)
+            scores[held] = listwise.scores_of(weights, lists, held)
+            return weights
+
+        members = list(in_threads(member, range(_MEMBERS), "Learning to rank"))
         self._weights |= listwise.joined(members)
         true = np.take_along_axis(lists.true, np.argsort(-scores, axis=1), 1)
         reciprocal = (true / (np.cumsum(~true, axis=1) + 1)).sum(axis=1)

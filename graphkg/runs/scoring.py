@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from graphkg.errors import GraphkgError, NotFoundError
 from graphkg.evaluation.ranking import query_batches, ranks
 from graphkg.files import check_table_path, write_table
 from graphkg.models import model_class
-from graphkg.progress import bar, note
+from graphkg.progress import in_threads, note, track
 from graphkg.runs import reasons, records
 from graphkg.runs.entities import Matcher
 from graphkg.runs.records import Run
@@ -104,35 +105,41 @@ def explained(trained: Trained, queries: np.ndarray, columns: np.ndarray) -> dic
     }
 
 
+def _list(trained: Trained, top: int, batch: np.ndarray) -> pd.DataFrame:
+    """The best `top` of each query."""
+    data, scores = trained.data, trained.unknown_only(batch)
+    columns = best_columns(scores, top)
+    table = pd.DataFrame(
+        {
+            "head": data.candidates[columns].ravel(),
+            "relation": data.target,
+            "tail": np.repeat(batch, top),
+            "score": np.take_along_axis(scores, columns, 1).ravel().astype(float),
+            "rank": np.tile(np.arange(1, top + 1), len(batch)),
+        }
+    )
+    for name, values in explained(trained, batch, columns[:, :_EXPLAINED_TOP]).items():
+        table[name] = pd.Series(values, table.index[table["rank"] <= _EXPLAINED_TOP])
+    table["probability"] = trained.probability(table["score"].to_numpy(), table["tail"].to_numpy())
+    return _with_ids(trained, table.dropna(subset="score"))
+
+
 def _lists(trained: Trained, queries: np.ndarray, top: int) -> Iterator[tuple[np.ndarray, pd.DataFrame]]:
-    data = trained.data
-    top = min(top, len(data.candidates))
-    with bar("Scoring", len(queries)) as advance:
-        for batch in query_batches(queries, max(len(data.candidates), 100 * top)):
-            scores = trained.unknown_only(batch)
-            columns = best_columns(scores, top)
-            table = pd.DataFrame(
-                {
-                    "head": data.candidates[columns].ravel(),
-                    "relation": data.target,
-                    "tail": np.repeat(batch, top),
-                    "score": np.take_along_axis(scores, columns, 1).ravel().astype(float),
-                    "rank": np.tile(np.arange(1, top + 1), len(batch)),
-                }
-            )
-            for name, values in explained(trained, batch, columns[:, :_EXPLAINED_TOP]).items():
-                table[name] = pd.Series(values, table.index[table["rank"] <= _EXPLAINED_TOP])
-            table["probability"] = trained.probability(table["score"].to_numpy(), table["tail"].to_numpy())
-            yield batch, table.dropna(subset="score")
-            advance(len(batch))
+    count = len(trained.data.candidates)
+    work = partial(_list, trained, top := min(top, count))
+    first, *rest = query_batches(queries, max(count, 400 * top))
+    yield first, work(first)
+    tables = (
+        in_threads(work, rest, "Scoring") if trained.model.thread_safe else map(work, track(rest, "Scoring"))
+    )
+    yield from zip(rest, tables, strict=True)
 
 
 def whole_list(workspace: Workspace, run: Run, disease: str) -> pd.DataFrame:
     """Every candidate of one disease, without writing anything."""
     trained = open_run(workspace, run)
     queries = _queries(workspace, trained, [disease])
-    ((_, table),) = _lists(trained, queries, len(trained.data.candidates))
-    return _with_ids(trained, table)
+    return _list(trained, len(trained.data.candidates), queries)
 
 
 def one_pair(workspace: Workspace, run: Run, chemical: str, disease: str) -> dict[str, Any] | None:
@@ -155,7 +162,6 @@ def score_diseases(workspace: Workspace, trained: Trained, queries: np.ndarray, 
     with workspace.store.writing() as writer:
         storage.restore_entities(writer, entities.iloc[np.union1d(queries, trained.data.candidates)])
         for batch, table in _lists(trained, queries, top):
-            table = _with_ids(trained, table)
             edges = pa.Table.from_pandas(table.drop(columns=["head_name", "tail_name"]), preserve_index=False)
             clear = {"run": run, "ids": entities["id"].iloc[batch].tolist()}
             create = writer.edge_statements("PREDICTED", edges, run=run, listed=top)
