@@ -3,6 +3,7 @@ import numpy as np
 import graphkg
 import samples
 from conftest import load_sample, rows
+from graphkg.models.views import Views
 
 
 def test_the_ranker_uses_any_relation_and_names_it_in_its_reasons(workspace, tmp_path):
@@ -20,6 +21,22 @@ def test_the_ranker_uses_any_relation_and_names_it_in_its_reasons(workspace, tmp
     assert metrics["ranking"]["mrr"] > 0.9 > 0.2 > metrics["baselines"]["degree"]["ranking"]["mrr"]
     ((disease,),) = rows(workspace, "MATCH ()-[:EXAMPLE {split: 'test', label: 1}]->(d) RETURN d.id LIMIT 1")
     assert graphkg.score(workspace, "r", [disease])["reason"][0].startswith(f"Acts on X:{disease[2:]}")
+
+
+def test_a_tangled_hierarchy_gives_each_disease_a_bounded_ancestry(workspace, tmp_path):
+    ends = np.random.default_rng(0).integers(1000, size=(5000, 2))
+    text = "".join(f"D:{a}\tis a\tD:{b}\n" for a, b in ends if a != b)
+    treats = [f"C:{n % 50}\ttreats\tD:{n}\n" for n in range(1000)]
+    parts = {
+        "train": text + "".join(treats[20:]),
+        "valid": "".join(treats[:10]),
+        "test": "".join(treats[10:20]),
+    }
+    graphkg.dataset_import(
+        workspace, "d", *(samples.write(tmp_path / f"{k}.tsv", v) for k, v in parts.items()), "treats"
+    )
+    ancestors = Views(graphkg.read_dataset(workspace, "d").training()).kin["ancestor"]
+    assert 100 < ancestors.count_nonzero(axis=1).max() <= 200
 
 
 def test_later_loads_do_not_change_a_run(workspace, tmp_path):

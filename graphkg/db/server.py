@@ -212,7 +212,7 @@ class LocalServer:
             bolt=bolt,
             http=http,
             pages=f"http://127.0.0.1:{http}/browser/graphkg",
-            page_cache=_memory("GRAPHKG_PAGE_CACHE", 8, 2048),
+            page_cache=_memory("GRAPHKG_PAGE_CACHE", 8, 1024),
         )
         extra = self.home / "conf" / "extra.conf"
         lines = text.splitlines() + (extra.read_text().splitlines() if extra.exists() else [])

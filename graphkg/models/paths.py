@@ -24,7 +24,7 @@ from graphkg.models.views import Views
 
 _NEIGHBOURS, _LINKS, _DRUGS, _LIKELY = 96, 48, 32, 16
 _OTHER_DIRECT = 3
-_COMPARED_AT_ONCE = 16  # queries: every middle of a batch meets every shortlist
+_COMPARED_AT_ONCE = 32  # queries: every middle of a batch meets every shortlist
 _TIES = {
     **dict.fromkeys(("hierarchy", "family"), "same family"),
     **dict.fromkeys(("words", "name"), "similar name"),
@@ -80,8 +80,11 @@ def _likeness(view: Matrix, chemicals: np.ndarray, via: np.ndarray) -> np.ndarra
             np.unique(ids[part], return_inverse=True) for ids in (via, chemicals)
         )
         found = (view[columns] @ view[rows].T).toarray()
-        cosines[part] = found[column[:, None, :], row[:, :, None]]
-    return cosines * (via[:, :, None] != chemicals[:, None, :])
+        both = np.intersect1d(columns, rows, assume_unique=True, return_indices=True)
+        found[both[1:]] = 0
+        for number, (middles, listed) in enumerate(zip(row, column, strict=True), start):
+            cosines[number] = found.take(listed, 0).take(middles, 1).T
+    return cosines
 
 
 class Paths:

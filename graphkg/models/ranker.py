@@ -33,7 +33,7 @@ _IMPOSSIBLE = -30.0
 class RankerSettings(Settings):
     shortlist: int = 200
     folds: int = 16
-    epochs: int = 6
+    epochs: int = 4
     dimension: int = 48
     learning_rate: float = 0.005
     weight_decay: float = 0.5
