@@ -88,7 +88,8 @@ class Ranker(Model[RankerSettings]):
             return []
         paths = Paths(self._views, direct[~cold & ~np.isin(pair, pair[asked])])
         hidden = adjacency(disease[asked], direct["tail"][asked], self._views.size)
-        queries, found = np.unique(disease[asked]), []
+        queries = np.unique(disease[asked])
+        found: list[tuple[np.ndarray, ...]] = []
         for rows in _slices(queries):
             lists = paths.shortlists(queries[rows], self.settings.shortlist)
             true = hidden[queries[rows]][:, self.data.candidates].toarray() > 0

@@ -1,5 +1,7 @@
 """What a graph and its names say about statements that the graph does not hold."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -92,7 +94,7 @@ class StatementFeatures:
 
     def _spelling(self, head: np.ndarray, tail: np.ndarray) -> Columns:
         one, other = ([self._names.texts[n][:_SPELT].lower() for n in rows.tolist()] for rows in (head, tail))
-        measures = {
+        measures: dict[str, Any] = {
             "in_order": distance.LCSseq.similarity,
             "same_start": distance.Prefix.similarity,
             "same_end": distance.Postfix.similarity,
