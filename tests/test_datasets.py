@@ -16,7 +16,7 @@ import graphkg
 import samples
 from conftest import emptied, environment_of, load_sample, rows
 from graphkg import GraphkgError
-from graphkg.datasets import audit, extract, negatives
+from graphkg.datasets import audit, extract, hierarchy, negatives
 from graphkg.datasets.dataset import TRIPLE, Dataset
 from graphkg.datasets.splits import Splitter
 
@@ -217,6 +217,13 @@ def test_verdicts_train_only_when_asked(workspace):
     facts = dataset.with_ids(dataset.facts()).query("tail == 'MESH:D003550'").set_index("head")
     assert tuple(facts.loc["MESH:D011241", ["relation", "split"]]) == ("TREATS", "train")
     assert facts.loc["MESH:C545203", "relation"] == "REJECTED_TREATS"
+
+
+def test_edges_that_are_no_hierarchy_are_refused(monkeypatch):
+    monkeypatch.setattr(hierarchy, "MAX_ANCESTOR_PAIRS", 1000)
+    assert hierarchy.closure(hierarchy.adjacency(range(1, 100), [0] * 99, 100)).nnz == 199
+    with pytest.raises(GraphkgError, match="Do they form a hierarchy"):
+        hierarchy.closure(hierarchy.adjacency(range(100), [*range(1, 100), 0], 100))
 
 
 def test_a_graph_too_small_to_split_says_why(workspace, tmp_path):

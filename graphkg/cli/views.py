@@ -160,7 +160,11 @@ def candidates(result: "Candidates") -> None:
         say(f"Left out {len(result.left_out)} that are not medicines (--all keeps them): {named}.")
     if len(result.known):
         say("\nAlready known or reported", "bold")
-        table(result.known, ["name", "status", "papers", "against", "verdict", "rank"], most=10)
+        table(
+            result.known.replace({"papers": {0: None}}),
+            ["name", "status", "papers", "against", "verdict", "rank"],
+            most=10,
+        )
     say(result.notice)
 
 

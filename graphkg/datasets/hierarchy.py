@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from graphkg.errors import GraphkgError
+
+MAX_ANCESTOR_PAIRS = 300_000_000
+
 
 def adjacency(heads: object, tails: object, size: int, weights: object = None) -> sp.csr_array:
     rows, columns = np.asarray(heads), np.asarray(tails)
@@ -20,6 +24,11 @@ def closure(parents: sp.csr_array) -> sp.csr_array:
     parents = parents.astype(bool)
     reached = frontier = sp.eye_array(parents.shape[0], dtype=bool, format="csr")
     while frontier.nnz:
+        if reached.nnz + np.diff(parents.indptr)[frontier.indices].sum() > MAX_ANCESTOR_PAIRS:
+            raise GraphkgError(
+                f"The IS_A edges give over {MAX_ANCESTOR_PAIRS:,} pairs of an entity and an ancestor. "
+                "Do they form a hierarchy? If not, load them under another relation."
+            )
         frontier = (frontier @ parents) > reached
         reached = reached + frontier
     reached.sort_indices()
