@@ -62,6 +62,7 @@ def command(app: typer.Typer, name: str, view: str = "plain") -> Callable[[Funct
                 from graphkg.cli import views
 
                 getattr(views, view)(result)
+            sys.stdout.flush()  # here Typer handles a closed pipe; at exit nothing does
 
         own = list(inspect.signature(function).parameters.values())[1:]
         parameter = inspect.Parameter

@@ -35,7 +35,7 @@ class Calibration:
         labels, weights = sample["label"].to_numpy(bool), sample["weight"].to_numpy()
         rate = (weights[labels].sum() + 0.5) / (weights.sum() + 1)
         flat = cls(0.0, 0.0, float(np.log(rate / (1 - rate))))
-        if labels.all() or not labels.any():
+        if labels.all() or not labels.any() or sample["score"].nunique() == 1:
             return flat
         inputs = sample[["score", "study"]].to_numpy(float)
         centre, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-9

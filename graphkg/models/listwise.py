@@ -8,6 +8,7 @@ from scipy.special import expit, logsumexp
 Weights = dict[str, np.ndarray]
 
 _BATCH = 32
+_LEAST_STEPS = 100  # a small dataset gets more epochs
 # Above 0 the loss levels off for hopeless positives, as reciprocal rank does.
 _FLATNESS = 0.2
 
@@ -68,6 +69,7 @@ def fit(
     }
     moments = {name: np.zeros((2, *value.shape), np.float32) for name, value in weights.items()}
     batches = max(1, len(train) // _BATCH)
+    epochs = max(epochs, _LEAST_STEPS // batches)
 
     def held_loss() -> float:
         return float(loss(scores_of(weights, lists, held), lists.true[held])[0] @ lists.weight[held])
