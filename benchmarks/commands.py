@@ -14,7 +14,7 @@ from common import data_folder, metered, scratch_workspace, show, timed
 from graphkg.jobs.starters import SAMPLE
 
 # Ten times the CTD graph's edges and entities; the number of rare diseases does not grow.
-LARGE = {"edges": 3_300_000, "nodes": 450_000, "rare": 6000, "seed": 1}
+LARGE = {"edges": 3_300_000, "nodes": 450_000, "rare": 2000, "seed": 1}
 
 
 def write_inputs(size):
@@ -105,6 +105,19 @@ SAMPLE_ONLY = {
     "check-device export": lambda w: g.check_device("export"),
     "experiment rare --encoder bert-tiny": lambda w: g.experiment_rare(w, ["bert-tiny"]),
 }
+# The pass of commands times these twins too, since they leave the workspace as it is.
+REPEATABLE = (
+    "db status",
+    "dataset list",
+    "dataset show",
+    "candidates",
+    "explain",
+    "report",
+    "review",
+    "runs",
+    "query",
+    "browser",
+)
 
 
 def main(size, *interfaces):
@@ -116,7 +129,7 @@ def main(size, *interfaces):
             for line, twin in steps.items():
                 if interface == "commands":
                     show(line, **metered(workspace, *shlex.split(line)))
-                else:
+                if interface == "python" or line.startswith(REPEATABLE):
                     show(f"{line}, from Python", seconds=timed(twin, workspace)[0])
 
 
