@@ -208,7 +208,8 @@ def test_a_full_disk_keeps_the_earlier_file(sample, tmp_path):
         "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); graphkg.cli.main()"
     )
     done = subprocess.run(
-        [sys.executable, "-c", program, "score", "ranker", "--out", earlier],
+        # -B: under the limit, Python would leave cut-off bytecode that breaks later imports.
+        [sys.executable, "-B", "-c", program, "score", "ranker", "--out", earlier],
         env=os.environ | environment_of(sample),
         capture_output=True,
         text=True,
