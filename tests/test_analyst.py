@@ -47,6 +47,15 @@ def test_candidates_keep_known_treatments_apart(sample, cli):
     assert VASCULITIS in [row["name"] for row in cli.json("candidates", "methotrexate")["candidates"]]
 
 
+def test_a_twin_that_was_kept_apart_points_to_the_known_treatments(sample, extra, cli, tmp_path):
+    extra(f"ORPHA:1\tsame as\t{MPA}\nORPHA:2\tsame as\t{MPA}\n", "id\tname\ttype\nORPHA:1\tMPA\tDisease\n")
+    assert cli.json("candidates", "ORPHA:1")["kept_apart"] == [{"id": MPA, "name": VASCULITIS, "known": 4}]
+    pointer = f"{VASCULITIS} ({MPA}, 4 known)"
+    assert pointer in " ".join(cli("candidates", "ORPHA:1").split())
+    assert pointer in graphkg.report(sample, "ORPHA:1", out=tmp_path / "twin.html").read_text()
+    assert not graphkg.candidates(sample, MPA).kept_apart
+
+
 def test_a_disease_with_nothing_to_go_on(sample, extra, cli):
     extra("a\tb\tc\n", "id\tname\trare\nORPHA:1\tLonely syndrome\t1\n")
     assert "Too little data" in cli("candidates", "lonely syndrome")

@@ -36,8 +36,14 @@ class Candidates:
     left_out: dict[str, str] = field(default_factory=dict)  # name -> what it is
     held_out: dict[str, Any] | None = None
     too_little_data: bool = False
+    kept_apart: list[Row] = field(default_factory=list)  # SAME_AS twins with treatments of their own
     stored: dict[str, Row] = field(default_factory=dict, repr=False)  # each one's prediction
     notice: str = NOTICE
+
+    @property
+    def see_also(self) -> str:
+        twins = "; ".join(f"{t['name']} ({t['id']}, {t['known']} known)" for t in self.kept_apart)
+        return twins and f"Sources also equate this with entities that have their own lists: {twins}."
 
     def export(self, path: PathLike) -> None:
         """A table whose `verdict` and `note` can be filled in and given to `review_file`."""
@@ -198,6 +204,7 @@ def candidates(
         left_out,
         held_out_figures(record),
         too_little_data=not informed,
+        kept_apart=store.read("analysis/kept_apart", ids=entity.ids, relation=record.target),
         stored={row["id"]: row for row in kept},
     )
 

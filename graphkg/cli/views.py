@@ -165,6 +165,8 @@ def candidates(result: "Candidates") -> None:
             ["name", "status", "papers", "against", "verdict", "rank"],
             most=10,
         )
+    if result.see_also:
+        say(result.see_also, "yellow")
     say(result.notice)
 
 
