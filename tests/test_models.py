@@ -137,6 +137,19 @@ def test_support_weighs_an_edge(datasets, tmp_path):
     assert model.entities.equal(before)
 
 
+def test_treatments_teach_nothing_against_a_disease_that_has_none(datasets, tmp_path):
+    model = built(datasets, "strict", "distmult")
+    known = model.data.known
+    model.data = replace(model.data, graph=known)
+    untreated = np.setdiff1d(model.data.queries, known["tail"])
+    before = model.entities.clone()
+    model.fit(tmp_path)
+    moved = (model.entities != before).any(1).cpu().numpy()
+    assert len(untreated)
+    assert not moved[untreated].any()
+    assert moved[known["tail"]].all()
+
+
 @pytest.mark.parametrize("model", ["distmult", "lmke", "lstm"])
 def test_an_interrupted_run_resumes_to_the_same_weights(datasets, model, monkeypatch):
     kind, settings = model_class(model), SETTINGS[model] | {"epochs": 3}

@@ -41,19 +41,20 @@ class EmbeddingSettings(NeuralSettings):
     regularisation: float = 0.003
     dropout: float = 0.4
     sharpness: float = 10.0  # scores are multiplied by this in the loss
-    learning_rate: float = 0.1
+    learning_rate: float = 0.05
 
 
 class EmbeddingModel(NeuralModel[EmbeddingSettings]):
     """`network` is the PyG model; its embeddings are views of the two tables trained here."""
 
     search_space = {
-        "learning_rate": (0.03, 0.1, 0.3),
-        "regularisation": (0.001, 0.003, 0.01),
+        "learning_rate": (0.02, 0.05, 0.1),
+        "regularisation": (0.003, 0.01, 0.03),
         "target_repeats": (2, 4, 8),
         "dimension": (64, 128, 256),
     }
     relation_rate = 1.0  # times the learning rate
+    relation_start = 0.5  # a positive factor, so that entities joined by any relation start to grow alike
     parts: tuple[str, ...] = ("",)  # suffixes of PyG's embedding names
 
     def __init__(self, data: TrainingData, settings: EmbeddingSettings) -> None:
@@ -62,6 +63,7 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
         torch.manual_seed(settings.seed)
         self.network = self.build(len(data.entities), len(data.relations), settings.dimension)
         self.entities, self.relations = self._table("node_emb"), self._table("rel_emb")
+        self.relations[:, : settings.dimension] += self.relation_start
 
     def _table(self, name: str) -> torch.Tensor:
         embeddings = [getattr(self.network, name + part).weight for part in self.parts]
@@ -93,10 +95,15 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
         if data.about.target:
             graph = pd.concat([graph, *[data.known] * (settings.target_repeats - 1)])
         types = pd.factorize(data.entities["type"])[0] * settings.typed
-        self._pools = [self._tensor(np.flatnonzero(types == kind)) for kind in range(types.max() + 1)]
+        of_type = [self._tensor(np.flatnonzero(types == kind)) for kind in range(types.max() + 1)]
         ends = [types[graph["head"]], types[graph["tail"]]]
         self._groups = {kinds: self._tensor(rows) for kinds, rows in graph.groupby(ends).indices.items()}
         self._triples = self._tensor(graph[TRIPLE].to_numpy())
+        self._pools = {kinds: [of_type[kind] for kind in kinds] for kinds in self._groups}
+        if data.about.target and settings.typed:
+            # Drawn as a false tail, a disease with no known chemical would learn that nothing treats it.
+            for kinds in set(zip(types[data.known["head"]], types[data.known["tail"]], strict=True)):
+                self._pools[kinds][1] = self._triples[self._groups[kinds], 2].unique()
         self._support = torch.tensor(graph["support"].to_numpy(), device=self.device)
         self._optimisers = [
             RowAdagrad(self.entities, settings.learning_rate),
@@ -120,7 +127,7 @@ class EmbeddingModel(NeuralModel[EmbeddingSettings]):
     def _step(self, kinds: tuple[int, int], rows: torch.Tensor) -> torch.Tensor:
         settings = self.settings
         heads, relations, tails = self._triples[rows].unbind(1)
-        pools = [self._pools[kind] for kind in kinds]
+        pools = self._pools[kinds]
         drawn = [pool[torch.randint(len(pool), (settings.negatives,), device=self.device)] for pool in pools]
         ids = torch.cat([heads, tails, *drawn])
         vectors = self.entities.index_select(0, ids).requires_grad_()

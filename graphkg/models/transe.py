@@ -27,6 +27,7 @@ class TransE(EmbeddingModel):
 
     settings_class = TransESettings
     relation_rate = 0.05  # entities are scaled to unit length and relations are not
+    relation_start = 0.0
     search_space = {
         "learning_rate": (0.1, 0.25, 0.5),
         "sharpness": (5.0, 8.0, 12.0),
