@@ -66,7 +66,19 @@ PYKEEN_SETTINGS = {
         },
     ],
 }
-PYG_RATES = (0.003, 0.01)
+PYG_SETTINGS = {
+    "distmult": [{"rate": rate, "model": {"margin": margin}} for rate in (0.003, 0.01) for margin in (1, 4)],
+    "transe": [
+        {"rate": rate, "model": {"p_norm": norm, "margin": margin}}
+        for rate, norm, margin in (
+            (0.003, 1, 1),
+            (0.001, 1, 0.25),
+            (0.003, 2, 1),
+            (0.003, 2, 0.5),
+            (0.01, 2, 0.25),
+        )
+    ],
+}
 
 
 class Enough(Exception):
@@ -150,16 +162,17 @@ def with_pykeen(name, dataset, ours, setting, limit):
     )
 
 
-def with_pyg(name, dataset, ours, rate, limit):
+def with_pyg(name, dataset, ours, setting, limit):
     """The loop of torch-geometric's kge_fb15k_237 example."""
     data = ours.data
+    torch.manual_seed(0)
     model = {"transe": kge.TransE, "distmult": kge.DistMult}[name](
-        len(data.entities), len(data.relations), ours.settings.dimension
+        len(data.entities), len(data.relations), ours.settings.dimension, **setting["model"]
     )
     loader = model.loader(
         *triples_of(data.graph).T.contiguous(), batch_size=ours.settings.batch_size, shuffle=True
     )
-    optimiser, heads = torch.optim.Adam(model.parameters(), rate), torch.tensor(data.candidates)
+    optimiser, heads = torch.optim.Adam(model.parameters(), setting["rate"]), torch.tensor(data.candidates)
 
     def train_epoch(_):
         for batch in loader:
@@ -207,7 +220,7 @@ def main(name, limit=300, validation="given"):
     )
     for peer, train, settings in (
         ("PyKEEN", with_pykeen, PYKEEN_SETTINGS[name]),
-        ("PyG", with_pyg, PYG_RATES),
+        ("PyG", with_pyg, PYG_SETTINGS[name]),
     ):
         tried = []
         for setting in settings:

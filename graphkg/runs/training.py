@@ -128,7 +128,9 @@ def _trials(kind: type[Model[Any]], given: Mapping[str, Any], count: int) -> lis
         raise GraphkgError("This model has no settings left to search.")
     grid = [dict(zip(space, values, strict=True)) for values in itertools.product(*space.values())]
     random.Random(0).shuffle(grid)
-    return [given, *({**given, **point} for point in grid)][: max(count, 1)]
+    first = asdict(kind.settings_class.parse(given))
+    others = [{**given, **point} for point in grid if first | point != first]
+    return [given, *others][: max(count, 1)]
 
 
 def _first_stage(workspace: Workspace, run: Run, named: str | None) -> str | None:
