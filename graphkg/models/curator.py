@@ -22,11 +22,11 @@ _SCORED_AT_ONCE = 100_000
 class CuratorSettings(Settings):
     trees: int = 500
     learning_rate: float = 0.07
-    leaves: int = 127
+    leaves: int = 0  # 0 for 127, or for 15 on treatments, which larger trees overfit
     folds: int = 8
     max_examples: int = 0  # of the training split; 0 for all
 
-    positive = (*Settings.positive, "leaves", "folds")
+    positive = (*Settings.positive, "folds")
 
 
 class Curator(Model[CuratorSettings]):
@@ -38,7 +38,7 @@ class Curator(Model[CuratorSettings]):
 
     settings_class = CuratorSettings
     reads_names = reranks = True
-    search_space = {"leaves": (31, 127, 255), "learning_rate": (0.04, 0.07, 0.1)}
+    search_space = {"leaves": (15, 31, 127, 255), "learning_rate": (0.04, 0.07, 0.1)}
 
     def __init__(self, data: TrainingData, settings: CuratorSettings) -> None:
         super().__init__(data, settings)
@@ -81,7 +81,7 @@ class Curator(Model[CuratorSettings]):
         options = {
             "objective": "binary",
             "learning_rate": settings.learning_rate,
-            "num_leaves": settings.leaves,
+            "num_leaves": max(settings.leaves or (15 if self.data.about.target else 127), 2),
             "min_data_in_leaf": int(np.clip(len(labels) // 100, 2, 50)),
             "feature_fraction": 0.25,
             "lambda_l2": 5,
