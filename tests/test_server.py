@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -17,6 +18,7 @@ import samples
 from conftest import environment_of, graph_of, load_sample, rows
 from graphkg import GraphkgError
 from graphkg.db import jars
+from graphkg.db.store import Store
 from graphkg.db.writer import Writer
 
 EDGES = "MATCH (:GraphKG)-[r {source: 'big'}]->() RETURN count(r), sum(r.digest % 1000003)"
@@ -61,6 +63,7 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
     assert not graphkg.db_status(workspace)["running"]
     both = [start(workspace, "db", "start", "--json") for _ in range(2)]
     outputs = [process.communicate() for process in both]
+    assert [process.returncode for process in both] == [0, 0], outputs
     status = workspace.server.status()
     assert [json.loads(out)["pid"] for out, _ in outputs] == [status.pid] * 2
     assert sum("stays up between commands" in err for _, err in outputs) == 1
@@ -110,6 +113,26 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
     graphkg.db_restore(workspace, backup, replace=True)
     assert graph_of(workspace) == before
     assert graphkg.score(workspace, "r", top=3).equals(scores)
+
+
+def test_first_commands_at_once_make_one_schema(workspace, caplog):
+    store, listing = workspace.store, "SHOW INDEXES YIELD name WHERE name STARTS WITH 'graphkg_'"
+    schema = rows(workspace, listing)
+    assert schema
+    for _ in range(15):
+        with store.session() as session:
+            session.run("MATCH (n:GraphKGStore) DELETE n").consume()
+            for (name,) in schema:
+                session.run(f"DROP CONSTRAINT {name} IF EXISTS").consume()
+                session.run(f"DROP INDEX {name} IF EXISTS").consume()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda address: Store(address).close(), [store.address] * 4))
+        assert rows(workspace, listing) == schema
+        assert rows(workspace, "MATCH (n:GraphKGStore) RETURN n.key ORDER BY n.key") == [
+            ("lock",),
+            ("state",),
+        ]
+    assert not caplog.records
 
 
 def test_a_load_cut_off_at_any_transaction_is_old_or_new(workspace, tmp_path, monkeypatch):

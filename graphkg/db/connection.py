@@ -1,20 +1,32 @@
 """The connection to Neo4j, and the queries in `cypher/`."""
 
 import os
+import random
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
-from typing import Any
+from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+from neo4j.exceptions import (
+    AuthError,
+    DriverError,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+    TransientError,
+)
 
 from graphkg.errors import DatabaseError
 
 Row = dict[str, Any]
+Result = TypeVar("Result")
+
+_DEADLOCK_RETRIES = 20
 
 
 @dataclass(frozen=True)
@@ -112,6 +124,24 @@ class Connection:
             ) as session,
         ):
             yield session
+
+    def transact(self, work: Callable[[neo4j.Transaction], Result]) -> Result:
+        """Do `work` in one transaction.
+
+        Only a deadlock is retried, since it is sure to have been rolled back; any other retry
+        could run twice.
+        """
+        with self.session() as session:
+            for attempt in range(_DEADLOCK_RETRIES):
+                try:
+                    with session.begin_transaction() as transaction:
+                        return work(transaction)
+                except TransientError as error:
+                    if "Deadlock" not in str(error.code):
+                        raise
+                    time.sleep(random.uniform(0, 0.1 * attempt))
+            with session.begin_transaction() as transaction:
+                return work(transaction)
 
     def read(self, query: str, of_type: str | None = None, /, **parameters: Any) -> list[Row]:
         with self.session(write=False) as session:

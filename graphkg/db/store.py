@@ -51,14 +51,20 @@ class Store(Connection):
             self._create()
 
     def _create(self) -> None:
-        with self.session() as session:
-            version = session.run(cypher("store/server_version")).single(strict=True)["version"]
-            if tuple(map(int, version.split("-")[0].split(".")[:2])) < (5, 26):
-                raise DatabaseError(f"graphkg needs Neo4j 5.26 or later; this is {version}.")
-            # Retried, because two first commands may create the schema at once.
-            for statement in cypher("store/schema").split(";")[:-1]:
-                session.execute_write(lambda tx, text: tx.run(text).consume(), statement)
-            session.execute_write(lambda tx: tx.run(cypher("store/create"), format=FORMAT).consume())
+        version = self.one("store/server_version")["version"]
+        if tuple(map(int, version.split("-")[0].split(".")[:2])) < (5, 26):
+            raise DatabaseError(f"graphkg needs Neo4j 5.26 or later; this is {version}.")
+        for statement in cypher("store/schema").split(";")[:-1]:
+            self._ensure(statement)
+        self.transact(lambda transaction: transaction.run(cypher("store/create"), format=FORMAT).consume())
+
+    def _ensure(self, statement: str) -> None:
+        """IF NOT EXISTS is not atomic: of two first commands, the slower is told that it exists."""
+        try:
+            self.transact(lambda transaction: transaction.run(statement).consume())
+        except DatabaseError as error:
+            if not str(getattr(error.__cause__, "code", "")).endswith("EquivalentSchemaRuleAlreadyExists"):
+                raise
 
     def settle(self) -> None:
         """Wait for a load in progress, or finish one that was cut off."""

@@ -1,8 +1,6 @@
 """The one writer: it holds the database's lock and writes in batches."""
 
-import itertools
 import threading
-import time
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from neo4j.exceptions import TransientError
+from neo4j import Transaction
 
 from graphkg.db.connection import Connection, Row, cypher
 from graphkg.errors import DatabaseError
@@ -21,7 +19,6 @@ from graphkg.progress import bar, note
 
 BATCH_ROWS = 5000  # larger transactions outlive the JVM's young generation, and cost more
 LANES = 3
-_DEADLOCK_RETRIES = 20
 _BATCH_BYTES = 8 << 20
 
 Statement = tuple[str, dict[str, Any]]
@@ -51,25 +48,14 @@ class Writer:
         self._element_ids: dict[str, str] = {}
 
     def commit(self, statements: Sequence[Statement], lane: int = 0) -> list[Row]:
-        """Run (text, parameters) in one transaction.
+        """Run (text, parameters) in one transaction."""
 
-        Only a deadlock is retried, since it is sure to have been rolled back; any other retry
-        could run twice.
-        """
-        with self.connection.session() as session:
-            for attempt in itertools.count():
-                try:
-                    with session.begin_transaction() as transaction:
-                        check = cypher("store/check_writer")
-                        if not transaction.run(check, token=self.token, lane=lane).data():
-                            raise DatabaseError("Another writer has taken over the database; run this again.")
-                        results = [list(map(dict, transaction.run(*statement))) for statement in statements]
-                    break
-                except TransientError as error:
-                    if "Deadlock" not in str(error.code) or attempt == _DEADLOCK_RETRIES:
-                        raise
-                    time.sleep(0.05 * attempt)
-        return results[-1]
+        def work(transaction: Transaction) -> list[Row]:
+            if not transaction.run(cypher("store/check_writer"), token=self.token, lane=lane).data():
+                raise DatabaseError("Another writer has taken over the database; run this again.")
+            return [list(map(dict, transaction.run(*statement))) for statement in statements][-1]
+
+        return self.connection.transact(work)
 
     def commit_each(self, statements: Iterator[Statement]) -> None:
         """One transaction each, a few at a time and in any order."""
