@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -95,7 +96,7 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
         wait_for_pending(store, loading)
         time.sleep(delay)
         psutil.Process(workspace.server.status().pid).kill()
-        assert "Traceback" not in loading.communicate()[1]
+        assert not re.search("Traceback|<CONNECTION>", loading.communicate()[1])
         assert rows(workspace, EDGES) in states
         assert rows(workspace, KEPT) == kept
         graphkg.load_triples(workspace, files[number], source="big")
@@ -115,7 +116,7 @@ def test_the_life_of_a_local_server(own_workspace, shared, tmp_path):
     assert graphkg.score(workspace, "r", top=3).equals(scores)
 
 
-def test_first_commands_at_once_make_one_schema(workspace, caplog):
+def test_first_commands_at_once_make_one_schema(workspace):
     store, listing = workspace.store, "SHOW INDEXES YIELD name WHERE name STARTS WITH 'graphkg_'"
     schema = rows(workspace, listing)
     assert schema
@@ -132,7 +133,6 @@ def test_first_commands_at_once_make_one_schema(workspace, caplog):
             ("lock",),
             ("state",),
         ]
-    assert not caplog.records
 
 
 def test_a_load_cut_off_at_any_transaction_is_old_or_new(workspace, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The connection to Neo4j, and the queries in `cypher/`."""
 
+import logging
 import os
 import random
 import re
@@ -27,6 +28,9 @@ Row = dict[str, Any]
 Result = TypeVar("Result")
 
 _DEADLOCK_RETRIES = 20
+
+# The driver also logs what it raises, which would bury the one message that users should read.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
