@@ -11,6 +11,7 @@ import graphkg
 import samples
 from conftest import load_sample, rows
 from graphkg import GraphkgError
+from graphkg.datasets import storage
 from graphkg.datasets.dataset import TRIPLE
 from graphkg.models import MODELS, model_class
 from graphkg.runs import records
@@ -170,6 +171,20 @@ def test_an_interrupted_run_resumes_to_the_same_weights(datasets, model, monkeyp
     assert [e["loss"] for e in resumed.history] == pytest.approx([e["loss"] for e in whole.history], rel=1e-4)
     figures = [e.get("valid_mrr", e.get("valid_accuracy")) for e in resumed.history]
     assert max(open_run(datasets, resumed).model.validate().values()) == pytest.approx(max(figures))
+
+
+def test_a_run_published_meanwhile_is_not_overwritten(datasets, monkeypatch):
+    read = storage.read
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        graphkg.train(datasets, "strict", "contested", "degree")
+        return read(*arguments)
+
+    monkeypatch.setattr(storage, "read", overtaken)
+    with pytest.raises(GraphkgError, match="already called"):
+        graphkg.train(datasets, "strict", "contested", "distmult", SETTINGS["distmult"])
+    assert records.get(datasets, "contested").model == "degree"
 
 
 def test_search_keeps_the_best_on_validation_data(datasets):

@@ -65,7 +65,7 @@ def train(
     run = Run(name, model, dataset, stored.hash, about.kind, about.protocol, about.target, asdict(trials[0]))
     if kind.reranks and about.target and shortlist:
         run.shortlist, run.shortlist_run = shortlist, _first_stage(workspace, run, shortlist_run)
-    with _Unfinished(workspace, run) as unfinished:
+    with _Unfinished(workspace, run, replace) as unfinished:
         fitted, tried = [], []
         for settings_tried in trials:
             candidate = kind(data, settings_tried)
@@ -98,7 +98,7 @@ def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -
         earlier, name=name, refit_of=run, settings=earlier.settings | epochs, details={}, scored_all=False
     )
     kind = model_class(new.model)
-    with _Unfinished(workspace, new) as unfinished:
+    with _Unfinished(workspace, new, replace) as unfinished:
         model = kind(stored.everything(), kind.settings_class(**new.settings))
         model.refit(records.folder_of(workspace, earlier), unfinished.checkpoints(new.settings))
         valid_scores = pd.read_parquet(workspace.runs / run / records.VALID_SCORES)
@@ -181,8 +181,8 @@ def _informed(data: TrainingData) -> np.ndarray:
 class _Unfinished:
     """The folder that a run is built in. It keeps its checkpoints until the run is published."""
 
-    def __init__(self, workspace: Workspace, run: Run) -> None:
-        self.workspace, self.run = workspace, run
+    def __init__(self, workspace: Workspace, run: Run, replace: bool) -> None:
+        self.workspace, self.run, self._replace = workspace, run, replace
         self.folder = workspace.runs / ".unfinished" / run.name
         self.folder.mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(self.folder.with_name(f"{run.name}.lock"), timeout=0)
@@ -228,6 +228,8 @@ class _Unfinished:
             with suppress(metadata.PackageNotFoundError):
                 run.versions[library] = metadata.version(library)
         with self.workspace.store.writing() as writer:
+            # Another command may have taken the name, or built on it, since training began.
+            _check_free(self.workspace, run.name, self._replace)
             # Predictions of an earlier run of this name are not this one's.
             writer.drain("runs/delete_predictions", run=run.name)
             writer.run("runs/delete", name=run.name)
