@@ -24,10 +24,16 @@ from graphkg.db.writer import Writer
 
 EDGES = "MATCH (:GraphKG)-[r {source: 'big'}]->() RETURN count(r), sum(r.digest % 1000003)"
 KEPT = "MATCH ()-[r:REVIEWED|PREDICTED|EXAMPLE]->() RETURN type(r), count(r) ORDER BY type(r)"
+INTERRUPTED = "Interrupted. Nothing stored is lost; run the command again to finish.\n"
 
 
-def start(workspace, *arguments, **variables):
-    command = [sys.executable, "-m", "graphkg", *map(str, arguments)]
+def start(workspace, *arguments, prelude="", **variables):
+    # A shell's background job, such as this suite, hands down an ignored SIGINT.
+    program = (
+        "import signal, graphkg.cli; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"{prelude}\ngraphkg.cli.main()"
+    )
+    command = [sys.executable, "-c", program, *map(str, arguments)]
     environment = os.environ | environment_of(workspace) | variables
     return subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -197,6 +203,34 @@ def test_a_second_writer_waits_and_says_so(workspace, tmp_path):
         assert graph_of(workspace) == []
     assert waiting.wait() == 0
     assert rows(workspace, "MATCH ()-[r:LIKES]->() RETURN count(r)") == [(1,)]
+
+
+def test_ctrl_c_does_not_wait_for_the_server(workspace, tmp_path):
+    path = samples.write(tmp_path / "e.tsv", "a\tlikes\tb\n")
+    with workspace.store.writing():
+        waiting = start(workspace, "load", "triples", path)
+        deadline = threading.Timer(60, waiting.kill)
+        deadline.start()
+        assert "Waiting for another graphkg command" in waiting.stderr.readline()
+        waiting.send_signal(signal.SIGINT)
+        assert (waiting.stderr.read(), waiting.wait()) == (INTERRUPTED, 130)
+        deadline.cancel()
+    assert graph_of(workspace) == []
+
+
+def test_ctrl_c_in_a_finalizer_still_stops_the_command(workspace):
+    prelude = """
+import time, neo4j
+class Unlucky:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+def run(*_):
+    Unlucky()
+    time.sleep(30)
+neo4j.Session.run = run
+"""
+    stopped = start(workspace, "query", "RETURN 1", prelude=prelude)
+    assert (stopped.communicate()[1], stopped.returncode) == (INTERRUPTED, 130)
 
 
 def test_a_jar_with_another_sum_is_not_kept(tmp_path, monkeypatch, web_server):

@@ -1,5 +1,6 @@
 """The connection to Neo4j, and the queries in `cypher/`."""
 
+import asyncio
 import logging
 import os
 import random
@@ -127,7 +128,12 @@ class Connection:
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
             ) as session,
         ):
-            yield session
+            try:
+                yield session
+            except KeyboardInterrupt:
+                # Closing would wait for the query's end; told of a cancellation, the driver hangs up.
+                session.__exit__(asyncio.CancelledError, None, None)
+                raise
 
     def transact(self, work: Callable[[neo4j.Transaction], Result]) -> Result:
         """Do `work` in one transaction.
@@ -135,17 +141,19 @@ class Connection:
         Only a deadlock is retried, since it is sure to have been rolled back; any other retry
         could run twice.
         """
-        with self.session() as session:
-            for attempt in range(_DEADLOCK_RETRIES):
+        attempt = 0
+        while True:
+            with self.session() as session:
                 try:
-                    with session.begin_transaction() as transaction:
-                        return work(transaction)
+                    transaction = session.begin_transaction()
+                    result = work(transaction)
+                    transaction.commit()
+                    return result
                 except TransientError as error:
-                    if "Deadlock" not in str(error.code):
+                    if "Deadlock" not in str(error.code) or attempt == _DEADLOCK_RETRIES:
                         raise
-                    time.sleep(random.uniform(0, 0.1 * attempt))
-            with session.begin_transaction() as transaction:
-                return work(transaction)
+            time.sleep(random.uniform(0, 0.1 * attempt))
+            attempt += 1
 
     def read(self, query: str, of_type: str | None = None, /, **parameters: Any) -> list[Row]:
         with self.session(write=False) as session:

@@ -162,7 +162,6 @@ def locked(connection: Connection) -> Iterator[Writer]:
             yield writer
         finally:
             waiting.cancel()
-            session.close()
 
 
 def row_digests(table: pa.Table) -> np.ndarray:
