@@ -172,6 +172,20 @@ def test_every_browser_query_finds_something(sample, extra):
     }
 
 
+def test_a_crowded_parent_does_not_drown_a_close_relative(sample, extra):
+    crowd = [f"X:{number}" for number in range(60)]
+    extra(
+        "MESH:D003550\tis a\tX:crowded\nMESH:D003550\tis a\tX:small\nX:z\tis a\tX:small\nY:close\ttreats\tX:z\n"
+        + "".join(f"{disease}\tis a\tX:crowded\nY:common\ttreats\t{disease}\n" for disease in crowd),
+        "id\ttype\tname\nY:close\tChemical\tA close drug\nY:common\tChemical\tA common drug\n"
+        + "".join(f"{disease}\tDisease\t{disease}\n" for disease in (*crowd, "X:z")),
+    )
+    (query,) = (text for title, _, text in guide.queries() if "related" in title)
+    related = {chemical: count for chemical, count, _ in rows(sample, query)}
+    assert related["A close drug"] == 1
+    assert 40 < related["A common drug"] < 50
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
