@@ -3,6 +3,7 @@ import pandas as pd
 import graphkg
 import samples
 from conftest import rows
+from graphkg.runs import records
 
 STATEMENTS = [
     ("2-methylbenzamide", "is_a", "benzamides", "accept", "already stated"),
@@ -128,7 +129,9 @@ def test_the_experiment_resumes(ontology, cli, web_server, tmp_path):
         vectors,
     ]
     options += ["--encoder", samples.ENCODER, "--llm", "stub", "--endpoint", url]
+    usual = records.choose(ontology, None, chebi=True).name
     first = cli.json(*options)
+    assert records.choose(ontology, None, chebi=True).name == usual
     assert len(first["tables"]["Supervised learning"]) == 10
     assert len(first["tables"]["Scarcity"]) == 5
     assert [row["model"] for row in first["tables"]["Head to head"]] == [

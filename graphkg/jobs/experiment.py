@@ -73,7 +73,8 @@ class Experiment:
         if name not in [run.name for run in records.all_runs(self.workspace)]:
             note(f"Training {model} {settings or ''} on {dataset}")
             training.train(self.workspace, dataset, name, model, settings, replace=True)
-        if not records.get(self.workspace, name).metrics:
+        if not (run := records.get(self.workspace, name)).metrics:
+            records.publish(self.workspace, replace(run, of_experiment=True))
             evaluate(self.workspace, name)
         return records.get(self.workspace, name)
 

@@ -40,6 +40,7 @@ class Run:
     shortlist: int = 0
     common: list[str] = field(default_factory=list)  # chemicals that top most diseases' lists
     scored_all: bool = False  # every rare disease has its list
+    of_experiment: bool = False  # one row of a paper's table, not meant for daily use
     metrics: dict[str, Any] | None = None
     format: int = FORMAT
 
@@ -82,7 +83,7 @@ def _check_folder(folder: Path) -> None:
 
 
 def choose(workspace: Workspace, name: str | None, chebi: bool) -> Run:
-    """The named run, or else the newest that suits, preferring the default model's."""
+    """The named run, or else the newest that suits, preferring the user's own, then the default model's."""
     wanted = "ChEBI statements" if chebi else "treatments"
     if name:
         run = get(workspace, name)
@@ -97,7 +98,8 @@ def choose(workspace: Workspace, name: str | None, chebi: bool) -> Run:
             else "`graphkg quickstart` or `graphkg train`"
         )
         raise NotFoundError(f"No run scores {wanted} yet; make one with {how}.")
-    return get(workspace, min(runs, key=lambda run: run.model != DEFAULT_MODELS[run.kind]).name)
+    best = min(runs, key=lambda run: (run.of_experiment, run.model != DEFAULT_MODELS[run.kind]))
+    return get(workspace, best.name)
 
 
 def folder_of(workspace: Workspace, run: Run) -> Path:

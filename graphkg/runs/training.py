@@ -95,7 +95,13 @@ def refit(workspace: Workspace, run: str, name: str, *, replace: bool = False) -
     stored = storage.read(workspace.store, earlier.dataset)
     epochs = {"epochs": best} if (best := earlier.details.get("best_epoch")) else {}
     new = dataclasses.replace(
-        earlier, name=name, refit_of=run, settings=earlier.settings | epochs, details={}, scored_all=False
+        earlier,
+        name=name,
+        refit_of=run,
+        settings=earlier.settings | epochs,
+        details={},
+        scored_all=False,
+        of_experiment=False,
     )
     kind = model_class(new.model)
     with _Unfinished(workspace, new, replace) as unfinished:
