@@ -31,7 +31,9 @@ class Workspace:
         """The graph, whole: this starts the local server and finishes any interrupted load."""
         if self._store and not self.remote and self.server.status().uri != self._store.address.uri:
             self.close()
-        self._store = self._store or Store(self.remote or self.server.start())
+        if not self._store:
+            server = self.server
+            self._store = Store(self.remote) if self.remote else Store(server.start(), server.kill_if_failed)
         self._store.settle()
         return self._store
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,13 +13,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from neo4j.exceptions import Neo4jError
 
 import generate
 import graphkg
 import samples
 from conftest import environment_of, graph_of, load_sample, rows
 from graphkg import GraphkgError
-from graphkg.db import jars
+from graphkg.db import jars, writer
 from graphkg.db.store import Store
 from graphkg.db.writer import Writer
 
@@ -231,6 +233,35 @@ neo4j.Session.run = run
 """
     stopped = start(workspace, "query", "RETURN 1", prelude=prelude)
     assert (stopped.communicate()[1], stopped.returncode) == (INTERRUPTED, 130)
+
+
+def test_the_graph_survives_its_disk_filling(own_workspace, tmp_path, monkeypatch):
+    workspace = own_workspace
+    files, states = two_releases(workspace, tmp_path, 20_000)
+    with monkeypatch.context() as patched:
+        patched.setattr(writer, "_RESERVE_BYTES", 2 * shutil.disk_usage(tmp_path).total)
+        with pytest.raises(GraphkgError, match="free some space"):
+            graphkg.load_triples(workspace, files[0], source="big")
+    assert rows(workspace, EDGES) == states[1]
+
+    log = workspace.server.home / "data" / "transactions" / "neo4j" / "neostore.transaction.db.0"
+    fill = "UNWIND range(1, 50000) AS n CREATE (:Filler {n: n})"
+    for by_graphkg in (True, False):
+        # To the server, a limit on the size of its files is a full disk.
+        server = psutil.Process(workspace.server.status().pid)
+        usual, address = server.rlimit(psutil.RLIMIT_FSIZE), workspace.store.address
+        server.rlimit(psutil.RLIMIT_FSIZE, (log.stat().st_size + 1_000_000, usual[1]))
+        if by_graphkg:
+            with pytest.raises(GraphkgError, match="Could not append"):
+                graphkg.query(workspace, fill)
+            assert not workspace.server.status().running
+        else:
+            with address.driver() as driver, pytest.raises(Neo4jError, match="Could not append"):
+                driver.session().run(fill).consume()
+            server.rlimit(psutil.RLIMIT_FSIZE, usual)
+            workspace.close()
+        assert rows(workspace, EDGES) == states[1]
+        assert rows(workspace, "MATCH (f:Filler) RETURN count(f)") == [(0,)]
 
 
 def test_a_jar_with_another_sum_is_not_kept(tmp_path, monkeypatch, web_server):

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
+from pathlib import Path
 from typing import Any, TypeVar
 
 import neo4j
@@ -40,6 +41,7 @@ class Address:
     username: str
     password: str = field(repr=False)
     database: str | None = None
+    folder: Path | None = None  # of a local server's files
 
     @classmethod
     def from_environment(cls) -> "Address | None":
@@ -108,9 +110,19 @@ def answers(address: Address) -> bool:
     return True
 
 
+def has_failed(address: Address) -> bool:
+    """Whether the database has given up while its server runs on."""
+    try:
+        with address.driver() as driver, driver.session(database="system") as session:
+            return bool(session.run(cypher("store/failure"), name=address.database).data())
+    except (Neo4jError, DriverError, OSError):
+        return False
+
+
 class Connection:
-    def __init__(self, address: Address) -> None:
-        self.address = address
+    def __init__(self, address: Address, on_fault: Callable[[], object] | None = None) -> None:
+        """`on_fault` is called after an error that is the server's own, not the query's."""
+        self.address, self._on_fault = address, on_fault
         with explained(address):
             self._driver = address.driver()
 
@@ -133,6 +145,10 @@ class Connection:
             except KeyboardInterrupt:
                 # Closing would wait for the query's end; told of a cancellation, the driver hangs up.
                 session.__exit__(asyncio.CancelledError, None, None)
+                raise
+            except neo4j.exceptions.DatabaseError:
+                if self._on_fault:
+                    self._on_fault()
                 raise
 
     def transact(self, work: Callable[[neo4j.Transaction], Result]) -> Result:

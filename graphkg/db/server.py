@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from graphkg.db.connection import Address, answers
+from graphkg.db.connection import Address, answers, has_failed
 from graphkg.errors import DatabaseError
 from graphkg.files import write_json
 from graphkg.progress import note
@@ -55,6 +56,10 @@ frame-ancestors 'none'; connect-src 'self' ws://127.0.0.1:{bolt}
 """
 
 
+class _DatabaseFailed(DatabaseError):
+    """The server ran, but its database had given up."""
+
+
 @dataclass(frozen=True)
 class Status:
     running: bool
@@ -82,6 +87,12 @@ def _free_ports(preferred: list[int]) -> list[int]:
                 probe.bind(("127.0.0.1", 0))
             ports.append(probe.getsockname()[1])
         return ports
+
+
+def _last_words(log: Path) -> str:
+    lines = log.read_text(errors="replace").splitlines()
+    causes = [line for line in lines if "Caused by" in line or "ERROR" in line]
+    return (causes or lines or ["it wrote nothing"])[-1].strip()[:400]
 
 
 class LocalServer:
@@ -112,8 +123,9 @@ class LocalServer:
     def start(self) -> Address:
         """Start the server unless it runs, and wait until it answers."""
         with self.lock():
-            if self._process() and self._wait_until_ready():
-                return self._address()
+            with suppress(_DatabaseFailed):
+                if self._process() and self._wait_until_ready():
+                    return self._address()
             note("Starting Neo4j. It stays up between commands; `graphkg db stop` ends it.")
             # Another program can take a port between our probe and the server's bind.
             for _ in range(3):
@@ -122,7 +134,7 @@ class LocalServer:
                     return self._address()
                 if "Address already in use" not in self._log.read_text(errors="replace"):
                     break
-            raise DatabaseError(f"Neo4j did not start: {self._last_words()} (see {self._log})")
+            raise DatabaseError(f"Neo4j did not start: {_last_words(self._log)} (see {self._log})")
 
     def stop(self) -> bool:
         """Stop the server cleanly; False if it was not running."""
@@ -130,15 +142,28 @@ class LocalServer:
             process = self._process()
             if not process:
                 return False
-            process.terminate()
-            deadline = time.monotonic() + _STOP_SECONDS
-            while self._is_ours(process):
-                if time.monotonic() > deadline:
-                    raise DatabaseError(f"Neo4j (process {process.pid}) did not stop.")
-                time.sleep(0.1)
-            with suppress(psutil.TimeoutExpired):
-                process.wait(2)
+            if not self.kill_if_failed():
+                self._end(process, process.terminate)
             return True
+
+    def kill_if_failed(self) -> bool:
+        """After a failed write, a clean stop would append its remains to the log, and ruin that."""
+        process = self._process()
+        if not (process and self.password_file.exists() and has_failed(self._address())):
+            return False
+        self._end(process, process.kill)
+        return True
+
+    def _end(self, process: psutil.Process, how: Callable[[], None]) -> None:
+        with suppress(psutil.NoSuchProcess):
+            how()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while self._is_ours(process):
+            if time.monotonic() > deadline:
+                raise DatabaseError(f"Neo4j (process {process.pid}) did not stop.")
+            time.sleep(0.1)
+        with suppress(psutil.TimeoutExpired):
+            process.wait(2)
 
     def swap_in(self, folders: dict[Path, Path]) -> None:
         """Replace each value by its key. If this is cut off, the next start completes it."""
@@ -225,6 +250,12 @@ class LocalServer:
         while self._process():
             if answers(self._address()):
                 return True
+            if self.kill_if_failed():
+                log = self.home / "logs" / "debug.log"
+                raise _DatabaseFailed(
+                    f"Neo4j cannot open the graph: {_last_words(log)} (see {log}). "
+                    "If the disk is or was full, read 'A full disk' in the manual's deployment page."
+                )
             if time.monotonic() > deadline:
                 raise DatabaseError(f"Neo4j runs but does not answer; see {self._log}")
             time.sleep(0.2)
@@ -232,7 +263,7 @@ class LocalServer:
 
     def _address(self) -> Address:
         password = self.password_file.read_text().strip()
-        return Address(f"bolt://127.0.0.1:{self._state()['bolt']}", "neo4j", password, "neo4j")
+        return Address(f"bolt://127.0.0.1:{self._state()['bolt']}", "neo4j", password, "neo4j", self.home)
 
     def _state(self) -> dict[str, int]:
         return json.loads(self._state_file.read_text()) if self._state_file.exists() else {}
@@ -255,8 +286,3 @@ class LocalServer:
             return None
         # A command killed just as it launched the server has not noted the process id.
         return next(filter(self._is_ours, psutil.process_iter()), None) if state else None
-
-    def _last_words(self) -> str:
-        lines = self._log.read_text(errors="replace").splitlines()
-        causes = [line for line in lines if "Caused by" in line or "ERROR" in line]
-        return (causes or lines or ["it wrote nothing"])[-1].strip()[:400]

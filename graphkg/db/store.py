@@ -5,7 +5,7 @@ pending. From there it can only go forward: whichever command next finds the mar
 """
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -44,8 +44,8 @@ class Loaded:
 class Store(Connection):
     """A connection to a database that holds graphkg's data, whole."""
 
-    def __init__(self, address: Address) -> None:
-        super().__init__(address)
+    def __init__(self, address: Address, on_fault: Callable[[], object] | None = None) -> None:
+        super().__init__(address, on_fault)
         self._writer: Writer | None = None
         if not self.read("store/state"):
             self._create()

@@ -1,5 +1,6 @@
 """The one writer: it holds the database's lock and writes in batches."""
 
+import shutil
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,7 @@ from graphkg.progress import bar, note
 BATCH_ROWS = 5000  # larger transactions outlive the JVM's young generation, and cost more
 LANES = 3
 _BATCH_BYTES = 8 << 20
+_RESERVE_BYTES = 256 << 20  # a write that meets a full disk stops the database
 
 Statement = tuple[str, dict[str, Any]]
 
@@ -49,6 +51,12 @@ class Writer:
 
     def commit(self, statements: Sequence[Statement], lane: int = 0) -> list[Row]:
         """Run (text, parameters) in one transaction."""
+        folder = self.connection.address.folder
+        if folder and shutil.disk_usage(folder).free < _RESERVE_BYTES:
+            raise DatabaseError(
+                f"The disk of {folder} has under {_RESERVE_BYTES >> 20} MB free. Nothing stored is lost; "
+                "free some space and run the command again."
+            )
 
         def work(transaction: Transaction) -> list[Row]:
             if not transaction.run(cypher("store/check_writer"), token=self.token, lane=lane).data():
