@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -194,29 +195,30 @@ def test_a_killed_or_interrupted_command_leaves_a_whole_graph(workspace, tmp_pat
     assert rows(workspace, "MATCH (b:GraphKGBlock) WHERE b.part = 'edges' RETURN b.owner") == []
 
 
-def test_a_second_writer_waits_and_says_so(workspace, tmp_path):
-    path = samples.write(tmp_path / "e.tsv", "a\tlikes\tb\n")
+@contextmanager
+def load_kept_waiting(workspace, folder):
+    path = samples.write(folder / "e.tsv", "a\tlikes\tb\n")
     with workspace.store.writing():
         waiting = start(workspace, "load", "triples", path)
         deadline = threading.Timer(60, waiting.kill)
+        deadline.daemon = True
         deadline.start()
         assert "Waiting for another graphkg command" in waiting.stderr.readline()
+        yield waiting
         deadline.cancel()
+
+
+def test_a_second_writer_waits_and_says_so(workspace, tmp_path):
+    with load_kept_waiting(workspace, tmp_path) as waiting:
         assert graph_of(workspace) == []
     assert waiting.wait() == 0
     assert rows(workspace, "MATCH ()-[r:LIKES]->() RETURN count(r)") == [(1,)]
 
 
 def test_ctrl_c_does_not_wait_for_the_server(workspace, tmp_path):
-    path = samples.write(tmp_path / "e.tsv", "a\tlikes\tb\n")
-    with workspace.store.writing():
-        waiting = start(workspace, "load", "triples", path)
-        deadline = threading.Timer(60, waiting.kill)
-        deadline.start()
-        assert "Waiting for another graphkg command" in waiting.stderr.readline()
+    with load_kept_waiting(workspace, tmp_path) as waiting:
         waiting.send_signal(signal.SIGINT)
         assert (waiting.stderr.read(), waiting.wait()) == (INTERRUPTED, 130)
-        deadline.cancel()
     assert graph_of(workspace) == []
 
 
