@@ -8,10 +8,9 @@ WITH asked, shared, 1.0 / COUNT { (shared)-[:IS_A|CAUSAL_MUTATION]-() } AS weigh
 MATCH (shared)-[:IS_A|CAUSAL_MUTATION]-(other:Disease)
 WHERE other.canonical <> asked
 WITH other.canonical AS related, sum(weight) AS closeness
-ORDER BY closeness DESC, related
-WITH related
 WHERE EXISTS { (:GraphKG {canonical: related})<-[:TREATS]-(:Chemical) }
-WITH related
+WITH related, closeness
+ORDER BY closeness DESC, related
 LIMIT 50
 MATCH (other:GraphKG {canonical: related})<-[:TREATS]-(chemical:Chemical)
 WITH chemical, collect(DISTINCT other.name) AS diseases
